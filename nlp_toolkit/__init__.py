@@ -1,0 +1,35 @@
+"""Clinical text mining: from a hospital's export to validated classifiers, a registry and a paper's numbers."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `--help` answers at once.
+_PUBLIC = {
+    "InputError": "errors",
+    "ReportClassifier": "models.classifier",
+    "assertion": "text.tokens",
+    "demo": "studies.demo",
+    "evaluate": "studies.evaluate",
+    "find_identifiers": "text.redaction",
+    "load": "models.classifier",
+    "predict": "studies.predict",
+    "read_reports": "data.reports",
+    "read_table": "data.tables",
+    "redact": "text.redaction",
+    "redact_reports": "studies.redact",
+    "run": "studies.run",
+    "train": "studies.train",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,60 @@
+"""Attach labels from a second file. Whatever does not match exactly one way is counted, never guessed."""
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit.data.dates import parse_dates
+from nlp_toolkit.data.tables import column_key, require_column
+from nlp_toolkit.errors import InputError
+
+
+def join_labels(
+    reports: pd.DataFrame,
+    register: pd.DataFrame,
+    date: str | None,
+    register_date: str | None,
+    window: int | None,
+    day_first: bool | None,
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """Join on `report_id` or, given a window in days, on `patient_id` and date.
+
+    Where a report matches several rows, a column is filled only if those rows do not disagree on it.
+    The register's columns replace the reports' columns of the same name.
+    """
+    key = "report_id" if window is None else "patient_id"
+    if key not in reports:
+        raise InputError("Joining labels by date needs the reports' patient column. Name it with --patient.")
+    pairs = _numbered(reports[key], "report").merge(_numbered(register[key], "row"), on="key")
+    own = {"report_id", "patient_id", "text"}
+    if window is not None:
+        if not date:
+            raise InputError("--window needs the reports' date column. Name it with --date.")
+        date = require_column(reports, date, "--date")
+        register_date = require_column(register, register_date or date, "--labels-date")
+        reported = parse_dates(reports[date], day_first).to_numpy()[pairs["report"]]
+        registered = parse_dates(register[register_date], day_first).to_numpy()[pairs["row"]]
+        pairs = pairs[abs(reported - registered) <= np.timedelta64(window, "D")]
+        own.add(column_key(date))
+    if pairs.empty:
+        raise InputError(
+            f"No row of the labels file matches a report by {key}. Check --labels-id, "
+            "and that neither file has lost its ids' leading zeros."
+        )
+    columns = [name for name in register.columns if column_key(name) not in own]
+    matched = register[columns].iloc[pairs["row"]].apply(lambda column: column.str.strip())
+    matched = matched.where(matched != "").set_axis(pairs["report"])
+    disputed = matched.apply(lambda column: column.str.casefold()).groupby(level=0).nunique() > 1
+    values = matched.groupby(level=0).first().mask(disputed).reindex(range(len(reports))).fillna("")
+    replaced = [name for name in reports.columns if column_key(name) in map(column_key, columns)]
+    counts = {
+        "Rows in the labels file": len(register),
+        "Label rows that match no report": len(register) - pairs["row"].nunique(),
+        "Reports that match no label row": len(reports) - pairs["report"].nunique(),
+        "Ambiguous reports, whose label rows differ (blank where they do)": int(disputed.any(axis="columns").sum()),
+    }
+    return pd.concat([reports.drop(columns=replaced), values.set_axis(reports.index)], axis="columns"), counts
+
+
+def _numbered(ids: pd.Series, name: str) -> pd.DataFrame:
+    table = pd.DataFrame({"key": ids.str.strip().str.casefold().to_numpy(), name: np.arange(len(ids))})
+    return table[table["key"] != ""]

@@ -1,0 +1,168 @@
+"""From a table to reports: one row each, with `report_id`, `patient_id` and `text` in front."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit.data.join import join_labels
+from nlp_toolkit.data.tables import (
+    Paths,
+    as_paths,
+    as_text,
+    column_key,
+    find_column,
+    read_table,
+    require_column,
+    rows_of,
+)
+from nlp_toolkit.errors import InputError
+
+MAX_REPORT_CHARACTERS = 2_000_000
+
+# Column names that need no option: ours, then those of RPDR, mPower and OMOP.
+KNOWN_NAMES = {
+    "report_id": ("report_id", "report_number", "accession_number", "note_id"),
+    "patient_id": ("patient_id", "empi", "person_id"),
+    "text": ("text", "report_text", "note_text"),
+}
+OPTIONS = {"report_id": "--id", "patient_id": "--patient", "text": "--text"}
+
+
+def read_reports(
+    paths: Paths,
+    *,
+    text: str | None = None,
+    id: str | None = None,
+    patient: str | None = None,
+    line: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    labels: str | Path | None = None,
+    labels_sheet: str | None = None,
+    labels_id: str | None = None,
+    date: str | None = None,
+    labels_date: str | None = None,
+    window: int | None = None,
+    day_first: bool | None = None,
+) -> pd.DataFrame:
+    """Read an export: `report_id`, `patient_id` where there is one, `text`, then the other columns, as strings.
+
+    `line` names the line number of an export with one row per line of text. `labels` is a second file, joined
+    on its column `labels_id`: to the report id or, given a `window` in days, to the patient, with `date`
+    within the window of `labels_date`.
+    """
+    options: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
+    chosen = {"report_id": id, "patient_id": patient, "text": text}
+    expect = [name for role, given in chosen.items() for name in ([given] if given else KNOWN_NAMES[role])]
+    table = read_table(paths, sheet=sheet, encoding=encoding, expect=expect)
+    counts = {"Rows read": len(table), **table.attrs["counts"]}
+    reports = _name_columns(table, chosen)
+    if line:
+        reports = _join_lines(reports, require_column(reports, line, "--line"))
+        counts["Reports after joining their lines"] = len(reports)
+    reports = _check(reports)
+    if labels:
+        role = "report_id" if window is None else "patient_id"
+        keys = [labels_id] if labels_id else [chosen[role] or role, *KNOWN_NAMES[role], "record_id"]
+        register = read_table(labels, sheet=labels_sheet, encoding=encoding, expect=keys)
+        key = next(filter(None, (find_column(register, name) for name in keys)), keys[0])
+        register = register.rename(columns={require_column(register, key, "--labels-id"): role})
+        reports, joined = join_labels(reports, register, date, labels_date, window, day_first)
+        counts |= joined
+        options["labels"] = str(Path(labels).resolve())
+    elif window is not None or labels_id or labels_date:
+        raise InputError("--window, --labels-id and --labels-date describe a second file. Name it with --labels.")
+    options["paths"] = [str(path.resolve()) for path in as_paths(paths)]
+    reports.attrs = {"counts": counts, "source": options}
+    return reports
+
+
+def as_reports(reports: pd.DataFrame) -> pd.DataFrame:
+    """Check a caller's own table as a file would be checked."""
+    if not isinstance(reports, pd.DataFrame):
+        raise InputError(f"reports must be a DataFrame from read_reports, not {type(reports).__name__}.")
+    if reports.empty:
+        raise InputError("The table of reports has no rows. Check how it was filtered.")
+    checked = _check(_name_columns(reports, dict.fromkeys(KNOWN_NAMES)))
+    checked.attrs = reports.attrs
+    return checked
+
+
+def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
+    """A number per report, shared by reports that must stay on one side of every split."""
+    if no_patient:
+        return pd.factorize(text_fingerprints(reports["text"]))[0]
+    if "patient_id" not in reports:
+        raise InputError(
+            "There is no patient column, and one patient's reports must not be in both training and testing. "
+            "Name it with --patient COL or, if each report is from a different patient, add --no-patient."
+        )
+    if (blank := (reports["patient_id"] == "").to_numpy()).any():
+        raise InputError(f"The patient is blank in {rows_of(reports, blank)}. Fill it in, or remove the row.")
+    return pd.factorize(reports["patient_id"].str.casefold())[0]
+
+
+def text_fingerprints(texts: pd.Series) -> np.ndarray:
+    """Equal for texts that differ only in letter case or spacing."""
+    return pd.util.hash_array(np.array([" ".join(text.lower().split()) for text in texts], dtype=object))
+
+
+def _name_columns(table: pd.DataFrame, chosen: dict[str, str | None]) -> pd.DataFrame:
+    found = {}
+    for role, given in chosen.items():
+        known = next(filter(None, (find_column(table, name) for name in KNOWN_NAMES[role])), None)
+        if given or known or role == "text":
+            found[role] = require_column(table, given or known or role, OPTIONS[role])
+    front = pd.DataFrame({role: as_text(table[column]) for role, column in found.items()})
+    for role in front.columns.drop("text"):
+        front[role] = front[role].str.strip()
+    rest = table.drop(columns=list(found.values()))
+    rest = rest.rename(columns=lambda name: f"{name}_original" if column_key(name) in found else name)
+    return pd.concat([front, rest], axis="columns")
+
+
+def _join_lines(table: pd.DataFrame, line: str) -> pd.DataFrame:
+    if "report_id" not in table:
+        raise InputError("--line needs the column that says which report a line belongs to. Name it with --id.")
+    numbers = pd.to_numeric(table[line].str.strip(), errors="coerce")
+    if (bad := (numbers.isna() & (table["text"] != "")).to_numpy()).any():
+        raise InputError(f"The line number is missing or not a number in {rows_of(table, bad)}. Correct it.")
+    if (bad := (table[["report_id"]].assign(line=numbers).duplicated() & numbers.notna()).to_numpy()).any():
+        raise InputError(f"A report's line number repeats in {rows_of(table, bad)}. Check --id and --line.")
+    others = table.drop(columns=[line, "text"])
+    values = others.where(others != "").drop(columns="report_id").groupby(table["report_id"], sort=False)
+    distinct = values.nunique()
+    if "patient_id" in distinct and distinct["patient_id"].max() > 1:
+        raise InputError("Lines of one report have different patients. Check --id and --patient.")
+    lines = table.iloc[np.argsort(numbers.to_numpy(), kind="stable")]
+    texts = lines["text"].replace("NULL", "").groupby(lines["report_id"]).agg("\n".join).str.strip("\n")
+    # A value that changes between lines has no single meaning for the report, so it is left blank.
+    merged = values.first().where(distinct == 1).fillna("").assign(text=texts).reset_index()
+    return merged[table.columns.drop(line)].set_axis(table.index[~table["report_id"].duplicated()])
+
+
+def _check(reports: pd.DataFrame) -> pd.DataFrame:
+    if "report_id" not in reports:
+        reports.insert(0, "report_id", [str(number) for number in range(1, len(reports) + 1)])
+    ids = reports["report_id"]
+    if (bad := (ids == "").to_numpy()).any():
+        raise InputError(f"The report id is blank in {rows_of(reports, bad)}. Fill it in, or remove the row.")
+    if (bad := ids.duplicated(keep=False).to_numpy()).any():
+        raise InputError(
+            f"Report ids repeat in {rows_of(reports, bad)}. Remove the repeats or choose another column with --id. "
+            "If each row is one line of a report, name the line-number column with --line."
+        )
+    if (bad := (reports["text"].str.len() > MAX_REPORT_CHARACTERS).to_numpy()).any():
+        raise InputError(
+            f"The text in {rows_of(reports, bad)} is over the limit of {MAX_REPORT_CHARACTERS:,} characters. "
+            "Put each report in a row of its own."
+        )
+    for role in ("report_id", "patient_id"):
+        if role in reports and (bad := reports[role].str.fullmatch(r"\d[.,]\d+E\+\d\d").to_numpy()).any():
+            raise InputError(
+                f"Excel has rounded the {role} in {rows_of(reports, bad)} to a number like 1.23E+11. "
+                "Export it again with that column formatted as text."
+            )
+    return reports

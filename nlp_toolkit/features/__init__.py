@@ -1,0 +1,1 @@
+"""Model inputs, selected from a corpus that was tokenised once."""

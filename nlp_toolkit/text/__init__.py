@@ -1,0 +1,1 @@
+"""Tokens, sections, assertions and identifiers. The rules are data files in `rules/`."""

@@ -1,0 +1,87 @@
+"""Reports tokenised once, as flat arrays. Every fold and resample is then a selection of rows."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from threading import RLock
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.parallel import progress
+from nlp_toolkit.text.language import Rules
+from nlp_toolkit.text.lexicon import lexicon_for
+from nlp_toolkit.text.tokens import tokenise
+
+T = TypeVar("T")
+BLOCK = 1000  # reports tokenised at a time
+_deriving = RLock()
+
+
+@dataclass(eq=False)
+class Corpus:
+    """The tokens that survive cleaning. Report i has tokens `bounds[i]` to `bounds[i + 1]`."""
+
+    rules: Rules
+    stems: np.ndarray  # each distinct stem
+    bounds: np.ndarray
+    stem: np.ndarray  # from here on, one entry per token
+    start: np.ndarray
+    end: np.ndarray
+    sentence: np.ndarray
+    section: np.ndarray
+    assertion: np.ndarray
+    identifier: np.ndarray
+    _derived: dict[Hashable, Any] = field(default_factory=dict, kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def empty(self) -> np.ndarray:
+        return np.diff(self.bounds) == 0
+
+    def derive(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something about the corpus once, for all labels, folds and threads."""
+        if key not in self._derived:
+            with _deriving:
+                if key not in self._derived:
+                    self._derived[key] = compute()
+        return self._derived[key]
+
+
+def build_corpus(
+    texts: Sequence[str], rules: Rules, identifiers: Callable[[int], Sequence[Any]] | None = None
+) -> Corpus:
+    """`identifiers(i)` gives the spans in text i. They bar words from a vocabulary, so only training needs them."""
+    stem_of, numbers = lexicon_for(rules).stem, dict[str, int]()
+    blocks, starts = [], range(0, max(len(texts), 1), BLOCK)
+    for first in progress(starts, "Reading the reports", len(starts)) if identifiers else starts:
+        tokens = tokenise(texts[first : first + BLOCK], rules)
+        kept = np.flatnonzero(tokens.kept)
+        word, start, end = (values[kept] for values in tokens.scan[1:4])
+        stems = [numbers.setdefault(stem_of(written), len(numbers)) for written in tokens.scan.words]
+        bounds = np.searchsorted(kept, tokens.scan.bounds)
+        identifier = np.zeros(len(kept), bool)
+        for text, (a, b) in enumerate(zip(bounds, bounds[1:], strict=False) if identifiers else (), first):
+            for span in identifiers(text) if identifiers else ():
+                identifier[a + end[a:b].searchsorted(span.start, "right") : a + start[a:b].searchsorted(span.end)] = (
+                    True
+                )
+        context = (tokens.sentence[kept], tokens.section[kept], tokens.assertion[kept])
+        blocks.append((np.diff(bounds), np.array(stems, np.int32)[word], start, end, *context, identifier))
+    lengths, *columns = map(np.concatenate, zip(*blocks, strict=True))
+    return Corpus(rules, np.array(list(numbers), dtype=object), np.r_[0, np.cumsum(lengths)], *columns)
+
+
+def as_texts(texts: Any) -> list[str]:
+    """Any one-dimensional collection of reports as a list of strings; missing ones are empty."""
+    if isinstance(texts, pd.DataFrame) and "text" in texts:
+        texts = texts["text"]
+    values = np.asarray(texts if hasattr(texts, "shape") or isinstance(texts, str) else list(texts), dtype=object)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise InputError(f"texts must be a list or column of reports, not an array with {values.ndim} dimensions.")
+    return [text if isinstance(text, str) else "" if pd.isna(text) else str(text) for text in values]

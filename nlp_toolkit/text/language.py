@@ -1,0 +1,96 @@
+"""The rules for reading one language. A saved model carries its own copy, so it never changes with ours."""
+
+import re
+import runpy
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from nlp_toolkit.errors import InputError, listing
+
+LANGUAGES = ("en", "nl", "de", "es", "fr")
+MAX_SECTIONS = 200
+
+
+class Rules(BaseModel, frozen=True, extra="forbid"):
+    language: str
+    stemmer: str
+    words: dict[str, list[str]]
+    cues: dict[str, list[str]]  # keyed "false", "absent.before", ...
+    headings: dict[str, list[str]]
+    sections: list[str] = []  # those to keep; empty keeps all
+
+    def __hash__(self) -> int:
+        return hash(self.language)
+
+
+def load_rules(
+    language: str = "en", sections: Sequence[str] = (), headings: Mapping[str, Sequence[str]] | None = None
+) -> Rules:
+    """`headings` adds a site's own headings to a section, new or built in."""
+    if language not in LANGUAGES:
+        raise InputError(f"language must be one of {listing(LANGUAGES)}, not {language!r}.")
+    rules = _built_in(language)
+    if not sections and not headings:
+        return rules
+    known = dict(rules.headings)
+    for section, phrases in (headings or {}).items():
+        extra = [phrases] if isinstance(phrases, str) else list(phrases)
+        known[_section_key(section)] = known.pop(_section_key(section), []) + extra
+    kept = [_section_key(section) for section in ([sections] if isinstance(sections, str) else sections)]
+    if unknown := set(kept) - set(known):
+        raise InputError(
+            f"There is no section {listing(sorted(unknown))}. Choose from {listing(known, 40)}, "
+            "or define your own with --heading SECTION=HEADING."
+        )
+    if len(known) > MAX_SECTIONS:
+        raise InputError(f"There can be {MAX_SECTIONS} sections at most. Put several headings under one section.")
+    return rules.model_copy(update={"headings": known, "sections": kept})
+
+
+def read_rule_file(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / "rules" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def phrases(text: str) -> list[str]:
+    return re.split(r"[|\n]", text.strip())
+
+
+def guess_language(text: str) -> str | None:
+    """The supported language whose stop words the text uses most; "other" for another script; None if unclear."""
+    words = re.findall(r"[^\W\d_]{2,}", text[:1000].lower())
+    if sum(word[0] > "\u024f" for word in words) > len(words) / 2:
+        return "other"
+    hits = {language: len(stop_words(language).intersection(words)) for language in LANGUAGES}
+    best = max(hits, key=hits.__getitem__)
+    return best if best == "en" and hits[best] or hits[best] > 2 * hits["en"] + 2 else None
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    """spaCy's list. Its file is run alone, because importing spaCy takes a second."""
+    spacy = find_spec("spacy")
+    assert spacy and spacy.origin
+    return frozenset(runpy.run_path(str(Path(spacy.origin).parent / "lang" / language / "stop_words.py"))["STOP_WORDS"])
+
+
+@cache
+def _built_in(language: str) -> Rules:
+    data = read_rule_file(language)
+    words = {name: phrases(text) for name, text in data["words"].items()}
+    words["stop"] = sorted(word for word in stop_words(language) - set(words.pop("keep")) if len(word) > 1)
+    cues: dict[str, list[str]] = {}
+    for name, entry in data["cues"].items():
+        lists = {name: entry} if isinstance(entry, str) else {f"{name}.{side}": entry[side] for side in entry}
+        cues |= {key: phrases(text) for key, text in lists.items()}
+    headings = {name: phrases(text) for name, text in data["headings"].items()}
+    return Rules(language=language, stemmer=data["stemmer"], words=words, cues=cues, headings=headings)
+
+
+def _section_key(name: str) -> str:
+    return "_".join(name.lower().split())

@@ -1,0 +1,128 @@
+"""What the rules say about each distinct word, worked out once: its shape, its stem, its place in a cue."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from nlp_toolkit.text.language import Rules
+from nlp_toolkit.text.scanner import scan
+
+# A word's flags.
+(WORD, STOP, LOWER, TITLE, INITIAL, NEWLINE, FULL_STOP, END_MARK, COLON, COMMA, DASH, OPEN, CLOSE, CONNECTIVE,
+ LIST_WORD, ABBREVIATION, DATE, MONTH, DAY, YEAR, CLOCK, MERIDIEM, NUMBER) = (1 << bit for bit in range(23))  # fmt: skip
+
+# A cue's code is its role, plus the assertion that it makes in the low bits.
+ASSERTIONS = ("present", "absent", "uncertain", "historical", "hypothetical", "family")
+PRESENT, ABSENT, UNCERTAIN, HISTORICAL, HYPOTHETICAL, FAMILY = range(6)
+ASSERTION_BITS = 7
+BEFORE, AFTER, EITHER, FALSE, SCOPE_END, SIGNATURE = range(8, 56, 8)
+_ROLES = {
+    "before": BEFORE,
+    "after": AFTER,
+    "either": EITHER,
+    "false": FALSE,
+    "scope_end": SCOPE_END,
+    "signature": SIGNATURE,
+}
+_SECTION_ASSERTIONS = {"history": HISTORICAL, "indication": HYPOTHETICAL, "family_history": FAMILY}
+
+_MARKS = {
+    **dict.fromkeys("\n\r\u2028", NEWLINE), **dict.fromkeys("!?;。", END_MARK), **dict.fromkeys("-–—*•", DASH),
+    **dict.fromkeys("([", OPEN), **dict.fromkeys(")]", CLOSE), **dict.fromkeys(":=", COLON),
+    ".": FULL_STOP | END_MARK, ",": COMMA, "am": MERIDIEM, "pm": MERIDIEM,
+}  # fmt: skip
+_NUMBERS = {
+    DATE: re.compile(
+        r"(?:[0-3]?\d([/-])[0-3]?\d\1(?:19|20)?\d\d|[0-3]?\d\.[0-3]?\d\.(?:19|20)\d\d|[0-3]\d\.[01]\d\.\d\d"
+        r"|(?:19|20)\d\d([/.-])[01]?\d\2[0-3]?\d(?:t[\d:.-]+z?)?|[01]?\d/(?:19|20)\d\d"
+        r"|(?:0\d|1[3-9]|2[0-3]):[0-5]\d|\d\d?:[0-5]\d:[0-5]\d|\d\d?(?::[0-5]\d)?[ap]m)"
+    ),
+    DAY: re.compile(r"[0-3]?\d(?:st|nd|rd|th|er)?(?:,(?:19|20)\d\d)?"),
+    YEAR: re.compile(r"(?:19|20)\d\d"),
+    CLOCK: re.compile(r"\d\d?:[0-5]\d"),
+    NUMBER: re.compile(r".*"),
+}
+_LISTS = {
+    "stop": STOP,
+    "connectives": CONNECTIVE,
+    "list_words": LIST_WORD,
+    "abbreviations": ABBREVIATION,
+    "months": MONTH,
+}
+_LONGEST_WORD = 60
+
+
+class Lexicon:
+    """Rules compiled for the scanner. Cues and headings share one trie: `step[state, symbol]` is the next state."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.sections = ["", *rules.headings]
+        self.section_assertion = np.array([_SECTION_ASSERTIONS.get(name, PRESENT) for name in self.sections], np.uint8)
+        self._flags = dict(_MARKS)
+        for name, flag in _LISTS.items():
+            for word in rules.words[name]:
+                self._flags[word] = self._flags.get(word, 0) | flag
+        self._symbols: dict[str, int] = {}
+        self._build_trie()
+        self.describe = lru_cache(2**18)(self._describe)
+        self.stem = lru_cache(2**18)(self._stem)
+
+    def _build_trie(self) -> None:
+        entries = [(phrase, 0, _cue_code(name)) for name, cues in self.rules.cues.items() for phrase in cues]
+        entries += [(phrase, 1, code) for code, texts in enumerate(self.rules.headings.values(), 1) for phrase in texts]
+        tokens = scan([phrase.rstrip(": ") if is_heading else phrase for phrase, is_heading, _ in entries])
+        edges: dict[tuple[int, int], int] = {}
+        self.meaning = np.zeros((len(tokens.word) + 1, 2), np.uint8)  # per state: its cue, its section
+        for (_, column, code), words in zip(entries, np.split(tokens.word, tokens.bounds[1:-1]), strict=True):
+            state = 0
+            for word in words:
+                symbol = self._symbols.setdefault(_plain(tokens.words[word]), len(self._symbols) + 1)
+                state = edges.setdefault((state, symbol), len(edges) + 1)
+            self.meaning[state, column] = code
+        self.step = np.zeros((len(edges) + 1, len(self._symbols) + 1), np.int16)
+        self.step[tuple(np.array(list(edges)).T)] = list(edges.values())
+
+    def _describe(self, word: str) -> tuple[int, int]:
+        """The word's flags and its symbol in the trie."""
+        lower = word.lower()
+        flags = self._flags.get(lower, 0)
+        if word[0].isalnum():
+            flags |= WORD | LOWER * word[0].islower() | TITLE * (word[0].isupper() and word[1:2].islower())
+            flags |= INITIAL * (len(word) == 1 and word.isupper())
+        if word[0].isdigit():
+            flags |= sum(flag for flag, pattern in _NUMBERS.items() if pattern.fullmatch(lower))
+        return flags, self._symbols.get(_plain(word), 0)
+
+    def _stem(self, word: str) -> str:
+        word = unicodedata.normalize("NFKC", word[:_LONGEST_WORD]).lower().replace(" ", "")
+        return self._stemmer(word) if len(word) > 2 and word.isalpha() else word
+
+    @cached_property
+    def _stemmer(self) -> Callable[[str], str]:
+        from nltk.stem import PorterStemmer, SnowballStemmer
+
+        if self.rules.stemmer == "porter":
+            return lru_cache(2**16)(PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM).stem)
+        return lru_cache(2**16)(SnowballStemmer(self.rules.stemmer).stem)
+
+
+@lru_cache(8)
+def lexicon_for(rules: Rules) -> Lexicon:
+    return Lexicon(rules)
+
+
+def _cue_code(name: str) -> int:
+    assertion, _, role = name.rpartition(".")
+    return _ROLES[role] + ASSERTIONS.index(assertion or "present")
+
+
+def _plain(word: str) -> str:
+    """Cues match with or without their accents, which upper-case reports often lack."""
+    if word.isascii():
+        return word.lower()
+    letters = unicodedata.normalize("NFKD", word.casefold().replace("’", "'"))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
