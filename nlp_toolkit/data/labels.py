@@ -28,6 +28,10 @@ class Label:
     classes: tuple[str, ...]
     codes: np.ndarray
 
+    @property
+    def yes_no(self) -> bool:
+        return self.classes == YES_NO
+
 
 def parse_label(column: pd.Series, name: str) -> Label:
     """Values match whatever their case and spacing; yes/no words in any mix become the classes 0 and 1."""

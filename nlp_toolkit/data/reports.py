@@ -1,5 +1,7 @@
 """From a table to reports: one row each, with `report_id`, `patient_id` and `text` in front."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,6 @@ import pandas as pd
 from nlp_toolkit.data.join import join_labels
 from nlp_toolkit.data.tables import (
     Paths,
-    as_paths,
     as_text,
     column_key,
     find_column,
@@ -27,6 +28,13 @@ KNOWN_NAMES = {
     "patient_id": ("patient_id", "empi", "person_id"),
     "text": ("text", "report_text", "note_text"),
 }
+IDENTIFYING = re.compile(
+    r"(?:report|patient|pat|person|subject)id(?:original)?|(?:patient|pat|pt)?(?:full|first|middle|last|given|family|"
+    r"sur|fore)?name"
+    r"|patient|(?:patient|pat)?(?:mrn|empi|ssn|dob|dateofbirth|birthdate|phone|email)(?:id)?"
+    r"|(?:accession|(?:medical)?record|hospital|nhs|report)(?:number|num|no)?(?<!report)(?<!hospital)"
+    r"|\w*(?:physician|radiologist|pathologist|surgeon|clinician|provider|resident|doctor)(?:name)?"
+)
 OPTIONS = {"report_id": "--id", "patient_id": "--patient", "text": "--text"}
 
 
@@ -74,7 +82,7 @@ def read_reports(
         options["labels"] = str(Path(labels).resolve())
     elif window is not None or labels_id or labels_date:
         raise InputError("--window, --labels-id and --labels-date describe a second file. Name it with --labels.")
-    options["paths"] = [str(path.resolve()) for path in as_paths(paths)]
+    options |= {"reader": "reports", "paths": table.attrs["source"]["paths"]}
     reports.attrs = {"counts": counts, "source": options}
     return reports
 
@@ -104,7 +112,17 @@ def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
     return pd.factorize(reports["patient_id"].str.casefold())[0]
 
 
-def text_fingerprints(texts: pd.Series) -> np.ndarray:
+def identifying_columns(reports: pd.DataFrame, named: Iterable[str]) -> list[str]:
+    """The ids, the columns whose headers say that they hold a person's name or number, and those `named`."""
+    found = [column for column in reports.columns if IDENTIFYING.fullmatch(re.sub(r"[\W_]+", "", str(column).lower()))]
+    return list(dict.fromkeys([*found, *(require_column(reports, name, "--known") for name in named)]))
+
+
+def known_values(reports: pd.DataFrame, named: Iterable[str]) -> list[list[str]]:
+    return reports[identifying_columns(reports, named)].apply(as_text).to_numpy().tolist()
+
+
+def text_fingerprints(texts: Iterable[str]) -> np.ndarray:
     """Equal for texts that differ only in letter case or spacing."""
     return pd.util.hash_array(np.array([" ".join(text.lower().split()) for text in texts], dtype=object))
 

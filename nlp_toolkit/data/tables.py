@@ -37,6 +37,8 @@ def read_table(
         raise InputError(f"{files[0].name} has a header but no rows. Check the export.")
     whole = whole[filled.to_numpy()]
     whole.attrs["counts"] = {"Blank rows skipped": int((~filled).sum())}
+    given = {"sheet": sheet, "encoding": encoding, "expect": list(expect)}
+    whole.attrs["source"] = {"reader": "table", "paths": [str(file.resolve()) for file in files]} | given
     return whole
 
 

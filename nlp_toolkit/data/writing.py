@@ -1,7 +1,6 @@
 """Write tables and folders whole or not at all."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,24 +13,35 @@ from nlp_toolkit.data.tables import rows_of
 from nlp_toolkit.errors import InputError
 
 EXCEL_ROW_LIMIT = 1_048_575
+UNFINISHED = ".unfinished-"
 FORMATS = (".csv", ".tsv", ".csv.gz", ".xlsx", ".parquet", ".jsonl")
 
 
 @contextmanager
 def staged(target: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a path to write a file or folder to. It replaces `target` only when the block ends well."""
+    """Yield a path to write a file or folder to. It moves to `target` only when the block ends well.
+
+    A folder that exists already keeps its other files.
+    """
     final = Path(target).resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=final.parent) as scratch:
-        draft, previous = Path(scratch, final.name), Path(scratch, f"{final.name}.previous")
+    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=final if final.is_dir() else final.parent) as scratch:
+        draft = Path(scratch, final.name)
         yield draft
-        try:
-            if final.is_dir() and draft.is_dir():
-                final.rename(previous)
-            draft.replace(final)
-        finally:
-            if previous.exists() and not final.exists():
-                shutil.move(previous, final)
+        _move(draft, final)
+
+
+def contents(folder: Path) -> list[str]:
+    """The names in a folder, apart from hidden files and what a killed run left behind."""
+    return [entry.name for entry in folder.iterdir() if not entry.name.startswith(".")]
+
+
+def _move(draft: Path, final: Path) -> None:
+    if draft.is_dir() and final.is_dir():
+        for entry in list(draft.iterdir()):
+            _move(entry, final / entry.name)
+    else:
+        draft.replace(final)
 
 
 def check_table_path(path: str | os.PathLike[str]) -> None:

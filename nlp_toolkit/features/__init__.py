@@ -1,1 +1,1 @@
-"""Model inputs, selected from a corpus that was tokenised once."""
+"""From tokens to numbers: terms are counted once, and every fit selects rows and columns."""

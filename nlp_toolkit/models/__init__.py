@@ -1,1 +1,1 @@
-"""Text classifiers and their saved format."""
+"""Text classifiers, their calibration and their saved format."""

@@ -1,1 +1,1 @@
-"""Figures and the HTML page."""
+"""Figures, the page, and the folder that a study is saved to."""

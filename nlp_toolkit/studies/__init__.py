@@ -1,1 +1,1 @@
-"""One module per command: settings in, result out."""
+"""One module per command: tables and settings in, a result out."""

@@ -23,6 +23,7 @@ _deriving = RLock()
 class Corpus:
     """The tokens that survive cleaning. Report i has tokens `bounds[i]` to `bounds[i + 1]`."""
 
+    texts: Sequence[str]
     rules: Rules
     stems: np.ndarray  # each distinct stem
     bounds: np.ndarray
@@ -34,6 +35,7 @@ class Corpus:
     assertion: np.ndarray
     identifier: np.ndarray
     _derived: dict[Hashable, Any] = field(default_factory=dict, kw_only=True)
+    for_training: bool = field(default=False, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -41,6 +43,22 @@ class Corpus:
     @property
     def empty(self) -> np.ndarray:
         return np.diff(self.bounds) == 0
+
+    def report_of(self, tokens: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.bounds, tokens, side="right") - 1
+
+    def sentence_spans(self) -> pd.DataFrame:
+        """Where each sentence starts and ends in its text, stop words included."""
+
+        def compute() -> pd.DataFrame:
+            tokens = tokenise(self.texts, self.rules)
+            report = np.repeat(np.arange(len(self)), np.diff(tokens.scan.bounds))
+            visible = np.array([not word.isspace() for word in tokens.scan.words], bool)[tokens.scan.word]
+            table = {"report": report, "sentence": tokens.sentence, "start": tokens.scan.start, "end": tokens.scan.end}
+            sentences = pd.DataFrame(table)[visible].groupby(["report", "sentence"], as_index=False)
+            return sentences.agg({"start": "min", "end": "max"})
+
+        return self.derive("sentence spans", compute)
 
     def derive(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something about the corpus once, for all labels, folds and threads."""
@@ -72,7 +90,14 @@ def build_corpus(
         context = (tokens.sentence[kept], tokens.section[kept], tokens.assertion[kept])
         blocks.append((np.diff(bounds), np.array(stems, np.int32)[word], start, end, *context, identifier))
     lengths, *columns = map(np.concatenate, zip(*blocks, strict=True))
-    return Corpus(rules, np.array(list(numbers), dtype=object), np.r_[0, np.cumsum(lengths)], *columns)
+    return Corpus(
+        texts,
+        rules,
+        np.array(list(numbers), dtype=object),
+        np.r_[0, np.cumsum(lengths)],
+        *columns,
+        for_training=identifiers is not None,
+    )
 
 
 def as_texts(texts: Any) -> list[str]:

@@ -12,7 +12,8 @@ from nlp_toolkit.text.scanner import scan
 
 # A word's flags.
 (WORD, STOP, LOWER, TITLE, INITIAL, NEWLINE, FULL_STOP, END_MARK, COLON, COMMA, DASH, OPEN, CLOSE, CONNECTIVE,
- LIST_WORD, ABBREVIATION, DATE, MONTH, DAY, YEAR, CLOCK, MERIDIEM, NUMBER) = (1 << bit for bit in range(23))  # fmt: skip
+ LIST_WORD, ABBREVIATION, DATE, MONTH, DAY, YEAR, CLOCK, MERIDIEM,
+ NUMBER) = (1 << bit for bit in range(23))  # fmt: skip
 
 # A cue's code is its role, plus the assertion that it makes in the low bits.
 ASSERTIONS = ("present", "absent", "uncertain", "historical", "hypothetical", "family")

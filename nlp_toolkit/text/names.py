@@ -100,10 +100,10 @@ def _person(text: str, at: int, sure: bool, comma: bool = False) -> Span | None:
                 break
         else:
             expected = not words or look_up(last).first_name and words == 1 or len(last) == 1 and words < 2
-            after_full_stop = words and text[end - 1] == "."
+            family_name = entry.surname and word.istitle() and words and text[end - 1] != "."
             if entry.ordinary and not (
                 sure and not words and (word.istitle() or entry.known) and word.lower() not in _function_words()
-                or expected and entry.known and (not entry.clinical or entry.surname and word.istitle() and words and not after_full_stop)
+                or expected and entry.known and (not entry.clinical or family_name)
             ):  # fmt: skip
                 break
             if words and word.isupper() and not entry.known and (last.istitle() and len(word) < 5 or words > 1):

@@ -35,6 +35,13 @@ def find_identifiers(
             "The redaction rules are English: names and places in other languages will be missed.",
             stacklevel=2,
         )
+    return identifier_spans(text, known, check_patterns(patterns), ner)
+
+
+def identifier_spans(
+    text: str, known: Iterable[str], patterns: Mapping[str, str] | None, ner: str | None
+) -> list[Span]:
+    """For callers that have dealt with the language themselves."""
     spans = [
         span for word in _WORD.finditer(text) for finder in _finders(word[0]) if (span := finder(text, *word.span()))
     ]
@@ -56,6 +63,15 @@ def redact(
 ) -> str:
     """`text` with placeholders such as [NAME] and [DATE]. The options are those of `find_identifiers`."""
     return replace_spans(text, find_identifiers(text, known=known, patterns=patterns, ner=ner, language=language))
+
+
+def check_patterns(patterns: Mapping[str, str] | None) -> Mapping[str, str] | None:
+    for kind, pattern in (patterns or {}).items():
+        try:
+            re.compile(pattern)
+        except (re.error, TypeError):
+            raise InputError(f"The pattern for {kind} is not a regular expression. Correct it.") from None
+    return patterns
 
 
 def replace_spans(text: str, spans: Iterable[Span], start: int = 0, end: int | None = None) -> str:

@@ -1,0 +1,3 @@
+from nlp_toolkit.cli import main
+
+main()

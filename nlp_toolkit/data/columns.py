@@ -1,0 +1,48 @@
+"""Tell a column of numbers from a column of categories."""
+
+import pandas as pd
+
+from nlp_toolkit.data.labels import BLANK
+from nlp_toolkit.data.tables import as_text, rows_of
+from nlp_toolkit.errors import InputError
+
+_GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:\{0}\d{{3}})+(?:\{1}\d+)?"  # thousands mark, decimal mark
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """Missing where blank. Values that differ in case or spacing take their commonest spelling."""
+    written = as_text(column).str.strip()
+    keys = written.str.casefold().str.replace(r"\s+", " ", regex=True)
+    commonest = pd.DataFrame({"key": keys, "spelling": written}).value_counts().reset_index().drop_duplicates("key")
+    return keys.map(commonest.set_index("key")["spelling"]).where(~keys.isin(BLANK)).rename(column.name)
+
+
+def as_numbers(column: pd.Series) -> pd.Series | None:
+    """Floats, missing where blank; or None for categories. Decimal commas are read, and codes such as 007 are not."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(float)
+    text = as_text(column).str.strip().str.replace("−", "-")
+    text = text.where(~text.str.casefold().isin(BLANK | {"."}))
+    if text.str.fullmatch(r"0\d+").any():
+        return None
+    commas, points = text[text.str.contains(",", regex=False)], text[text.str.contains(".", regex=False)]
+    if len(commas) and commas.str.fullmatch(_GROUPED.format(",", ".")).all():
+        if not len(points) and commas.str.count(",").max() == 1:
+            raise InputError(
+                f"The commas in {column.name!r} could mark thousands or decimals, as in "
+                f"{rows_of(text, text.isin(commas))}. Save the column without thousands marks, and with decimal "
+                "points."
+            )
+        text = text.str.replace(",", "")
+    elif len(commas):
+        grouped = points.str.fullmatch(_GROUPED.format(".", ",")).all()
+        text = (text.str.replace(".", "") if grouped else text).str.replace(",", ".")
+    numbers = pd.to_numeric(text, errors="coerce").astype(float)
+    stray = (text.notna() & ~(numbers.abs() < float("inf"))).to_numpy()
+    if not stray.any():
+        return numbers
+    if stray.mean() < 0.5 * text.notna().mean() and (numbers.nunique() > 10 or stray.sum() < 5 and stray.mean() < 0.05):
+        raise InputError(
+            f"{column.name!r} holds numbers, but not in {rows_of(column, stray)}. Correct that, or leave it blank."
+        )
+    return None

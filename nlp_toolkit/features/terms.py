@@ -1,0 +1,135 @@
+"""Count the terms of a corpus once. A term is known by a 64-bit key, which is the same in every corpus."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+from numba import njit
+from scipy.sparse import csr_array
+
+from nlp_toolkit.text.corpus import BLOCK, Corpus
+
+Array = np.ndarray
+MIX = np.uint64(0x9E3779B97F4A7C15)  # part of the saved format, as is `stem_keys`
+
+
+class Occurrences(NamedTuple):
+    """Report i of those asked for has occurrences `bounds[i]` to `bounds[i + 1]`."""
+
+    key: Array
+    first: Array  # tokens
+    last: Array
+    identifier: Array
+    bounds: Array
+
+
+class Scheme(Protocol):
+    """A way to make terms out of tokens."""
+
+    def __hash__(self) -> int: ...
+
+    def find(self, corpus: Corpus, bounds: Array) -> Occurrences: ...
+
+    def words(self, corpus: Corpus, first: Array, last: Array) -> Array:
+        """The stems of each occurrence, one row each, padded with -1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """A sparse table of reports by terms. Terms are in order of key, so nothing depends on the reports' order."""
+
+    keys: Array
+    first: Array  # per term, the tokens of one occurrence
+    last: Array
+    bounds: Array
+    term: Array  # from here on, one entry per term in a report
+    times: Array
+    clean: Array  # whether it occurs outside every identifier
+
+    def columns(self, keys: Array) -> Array:
+        """Where each key is, or -1."""
+        if not len(self.keys):
+            return np.full(len(keys), -1)
+        at = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        return np.where(self.keys[at] == keys, at, -1)
+
+    def select(self, rows: Array, columns: Array) -> csr_array:
+        """The counts of some reports and terms. A column of -1 is all zeros."""
+        place = np.full(len(self.keys) + 1, -1, np.int32)
+        place[columns] = np.arange(len(columns))
+        parts = _select(self.bounds, self.term, self.times, rows.astype(np.int64), place)
+        return csr_array(parts, shape=(len(rows), len(columns)))
+
+
+def terms_of(corpus: Corpus, scheme: Scheme) -> Terms:
+    return corpus.derive(scheme, lambda: _count(corpus, scheme))
+
+
+def stem_keys(corpus: Corpus) -> Array:
+    def compute() -> Array:
+        digests = b"".join(blake2b(stem.encode(), digest_size=8).digest() for stem in corpus.stems)
+        return np.frombuffer(digests, "<u8").copy()
+
+    return corpus.derive("stem keys", compute)
+
+
+def _count(corpus: Corpus, scheme: Scheme) -> Terms:
+    blocks, known = [], 0
+    for start in range(0, max(len(corpus), 1), BLOCK):
+        found = scheme.find(corpus, corpus.bounds[start : start + BLOCK + 1])
+        local, keys = pd.factorize(found.key)
+        example, lengths, term, *entries = _merge_repeats(local, len(keys), found.identifier, found.bounds)
+        blocks.append((keys, found.first[example], found.last[example], lengths, term + known, *entries))
+        known += len(keys)
+    keys, first, last, lengths, term, times, clean = map(np.concatenate, zip(*blocks, strict=True))
+    del blocks
+    keys, example, merged = np.unique(keys, return_index=True, return_inverse=True)
+    terms = Terms(
+        keys, first[example], last[example], np.r_[0, lengths.cumsum()], merged.astype(np.int32)[term], times, clean
+    )
+    return _without_singletons(terms) if corpus.for_training else terms
+
+
+def _without_singletons(terms: Terms) -> Terms:
+    """Most terms are in one report only, and no vocabulary may hold those."""
+    repeated = np.bincount(terms.term, minlength=len(terms.keys)) > 1
+    kept = repeated[terms.term]
+    bounds = terms.bounds - np.flatnonzero(~kept).searchsorted(terms.bounds)
+    term = (repeated.cumsum(dtype=np.int32) - 1)[terms.term[kept]]
+    columns = (terms.keys[repeated], terms.first[repeated], terms.last[repeated])
+    return Terms(*columns, bounds, term, terms.times[kept], terms.clean[kept])
+
+
+@njit(cache=True, nogil=True)
+def _merge_repeats(found: Array, distinct: int, identifier: Array, bounds: Array) -> tuple[Array, ...]:
+    example, entry = np.empty(distinct, np.int64), np.full(distinct, -1)
+    term, times, clean = np.empty(len(found), np.int32), np.zeros(len(found), np.uint16), np.zeros(len(found), np.bool_)
+    lengths, count = np.zeros(len(bounds) - 1, np.int64), 0
+    for report in range(len(lengths)):
+        begun = count
+        for i in range(bounds[report], bounds[report + 1]):
+            if entry[found[i]] < begun:
+                entry[found[i]], example[found[i]], term[count] = count, i, found[i]
+                count += 1
+            at = entry[found[i]]
+            times[at] += times[at] < 65535
+            clean[at] |= not identifier[i]
+        lengths[report] = count - begun
+    return example, lengths, term[:count].copy(), times[:count].copy(), clean[:count].copy()
+
+
+@njit(cache=True, nogil=True)
+def _select(bounds: Array, term: Array, times: Array, rows: Array, place: Array) -> tuple[Array, ...]:
+    most = 1
+    for row in rows:
+        most += bounds[row + 1] - bounds[row]
+    values, columns, ends = np.empty(most, np.float32), np.empty(most, np.int32), np.zeros(len(rows) + 1, np.int32)
+    count = 0
+    for position, row in enumerate(rows):
+        for i in range(bounds[row], bounds[row + 1]):
+            values[count], columns[count] = times[i], place[term[i]]
+            count += columns[count] >= 0
+        ends[position + 1] = count
+    return values[:count], columns[:count], ends

@@ -1,0 +1,144 @@
+"""Every text model behind scikit-learn's estimator contract."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from nlp_toolkit.data.labels import parse_label
+from nlp_toolkit.data.reports import text_fingerprints
+from nlp_toolkit.data.tables import as_text
+from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.models.explanation import Explanation, explain
+from nlp_toolkit.models.fitted import DEFAULT_ACCURACY, Fitted, fit_model
+from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
+from nlp_toolkit.models.storage import ModelSet, load_models
+from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
+from nlp_toolkit.models.training_corpus import presumed_patients, training_corpus
+from nlp_toolkit.text.corpus import as_texts, build_corpus
+from nlp_toolkit.text.language import Rules, load_rules
+
+Array = np.ndarray
+
+
+class ReportClassifier(ClassifierMixin, BaseEstimator):
+    """A calibrated classifier of raw report texts, tuned by cross-validation inside `fit`.
+
+    `keywords` are words for the finding, besides its name. `sections` keeps only those sections, and `headings`
+    maps a section to a site's own headings. `grid` tunes `lasso` over the published 140 settings.
+    """
+
+    def __init__(
+        self,
+        model: str = DEFAULT_MODEL,
+        language: str = "en",
+        seed: int = 0,
+        keywords: Sequence[str] = (),
+        sections: Sequence[str] = (),
+        headings: Mapping[str, Sequence[str]] | None = None,
+        grid: bool = False,
+        review_accuracy: float = DEFAULT_ACCURACY,
+    ) -> None:
+        self.model = model
+        self.language = language
+        self.seed = seed
+        self.keywords = keywords
+        self.sections = sections
+        self.headings = headings
+        self.grid = grid
+        self.review_accuracy = review_accuracy
+
+    def fit(self, texts: Any, y: Any, groups: Any = None, unlabelled: Any = None) -> Self:
+        """`groups` are patients. A missing or blank `y` is unlabelled, and a Series' name names the finding."""
+        model, rules = check_model(self.model), load_rules(self.language, self.sections, self.headings)
+        texts, column = as_texts(texts), _column(y, "y")
+        for name, values in (("y", column), ("groups", texts if groups is None else groups)):
+            if len(values) != len(texts):
+                raise InputError(f"{name} must have one value for each of the {len(texts)} texts, not {len(values)}.")
+        label = parse_label(column, str(column.name or ""))
+        extra = as_texts(() if unlabelled is None else unlabelled)
+        extra = [extra[i] for i in at_most(np.arange(len(extra)), MOST_UNLABELLED, self.seed)]
+        if groups is None:
+            patients = presumed_patients(pd.factorize(text_fingerprints(texts + extra))[0])
+        else:
+            ids = as_text(_column(groups, "groups")).str.strip().str.casefold()
+            if (ids == "").any():
+                raise InputError("groups has missing values. Give every report its patient.")
+            patients = np.r_[pd.factorize(ids)[0], np.full(len(extra), -1)]
+
+        corpus = training_corpus(texts + extra, rules)
+        codes = np.where(corpus.empty, -1, np.r_[label.codes, np.full(len(extra), -1)])
+        if (found := len(np.unique(codes[codes >= 0]))) < 2:
+            raise InputError(
+                f"y must have two classes or more among reports with text, and has {found} class. Label more."
+            )
+        rows, rest = np.flatnonzero(codes >= 0), np.flatnonzero((codes < 0) & ~corpus.empty)
+        keywords = [self.keywords] if isinstance(self.keywords, str) else list(self.keywords or ())
+        task = Task(corpus, patients, replace(label, codes=codes), rows, unlabelled=rest, keywords=keywords)
+        fitted, _ = fit_model(model, replace(task, seed=self.seed, grid=self.grid), self.review_accuracy)
+        spellings = (column[label.codes == code].mode().tolist()[0] for code in range(len(label.classes)))
+        values = [value if isinstance(value, str | int | float) else np.asarray(value).item() for value in spellings]
+        return self._adopt(rules, replace(fitted, values=values))
+
+    def predict_proba(self, texts: Any) -> Array:
+        """One column for each of `classes_`. An empty report gets the classes' shares in training."""
+        check_is_fitted(self)
+        corpus = build_corpus(as_texts(texts), self.rules_)
+        probability = np.where(corpus.empty[:, None], self.fitted_.shares, self.fitted_.answer(corpus).probability)
+        return probability[:, self._order]
+
+    def predict(self, texts: Any) -> Array:
+        """Of two classes, the positive one from `threshold_` up. An empty report gets None, never a class."""
+        check_is_fitted(self)
+        corpus = build_corpus(as_texts(texts), self.rules_)
+        answers = self.classes_[np.argsort(self._order)][self.fitted_.answer(corpus).answer]
+        return np.where(corpus.empty, np.array(None), answers) if corpus.empty.any() else answers
+
+    def explain(self, text: str, most: int = 10) -> Explanation:
+        """The sentences and phrases that weigh most in the answer, as spans of `text`."""
+        check_is_fitted(self)
+        if not isinstance(text, str):
+            raise InputError(f"text must be one report as a string, not {type(text).__name__}.")
+        return explain(self.fitted_, build_corpus([text], self.rules_), most)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a folder that `nt.load` and the `predict` command read."""
+        check_is_fitted(self)
+        ModelSet(self.rules_, [replace(self.fitted_, label=self.fitted_.label or "label")]).save(path)
+
+    def _adopt(self, rules: Rules, fitted: Fitted) -> Self:
+        values = pd.Series(fitted.values).to_numpy()
+        self._order = np.argsort(values.astype(str) if values.dtype == object else values)
+        self.rules_, self.fitted_, self.classes_ = rules, fitted, values[self._order]
+        self.threshold_ = fitted.calibration.threshold
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        return tags
+
+
+def load(path: str | PathLike[str], label: str | None = None, model: str | None = None) -> ReportClassifier:
+    """A saved classifier, or one label's from a study's folder: by default, the best in validation."""
+    models = load_models(path)
+    fitted, *others = models.choose(model, [label] if label else None)
+    if others:
+        names = listing([fitted.label, *(other.label for other in others)], 60)
+        raise InputError(f"This study has several labels. Choose one with label=: {names}.")
+    return ReportClassifier(fitted.model, models.rules.language, sections=models.rules.sections)._adopt(
+        models.rules, fitted
+    )
+
+
+def _column(values: Any, name: str) -> pd.Series:
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if np.ndim(values) != 1:
+        raise InputError(f"{name} must be one column of values. For several labels at once, use nt.train.")
+    return pd.Series(values).reset_index(drop=True)

@@ -1,0 +1,117 @@
+"""What every model is given, and what it must give back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit.data.labels import Label
+from nlp_toolkit.data.splits import split_patients
+from nlp_toolkit.features.terms import Occurrences
+from nlp_toolkit.text.corpus import Corpus
+
+Array = np.ndarray
+INNER_FOLDS = 5
+MOST_UNLABELLED = 10_000  # more add time and nothing else
+
+
+def _no_rows() -> Array:
+    return np.zeros(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One label to learn. `rows`, `validation` and `unlabelled` are positions in the corpus."""
+
+    corpus: Corpus
+    patients: Array  # per report of the corpus; -1 where unknown
+    label: Label
+    rows: Array
+    validation: Array = field(default_factory=_no_rows)
+    unlabelled: Array = field(default_factory=_no_rows)
+    keywords: Sequence[str] = ()
+    seed: int = 0
+    grid: bool = False
+
+    @property
+    def heads(self) -> Array:
+        """The classes that are each learned against the rest: of two, only the positive one."""
+        classes = len(self.label.classes)
+        return np.arange(classes) if classes > 2 else np.array([1])
+
+    def targets(self, rows: Array) -> Array:
+        return self.label.codes[rows, None] == self.heads
+
+    def checks(self) -> list[tuple[Array, Array]]:
+        """Rows to fit on and rows to judge that fit by: the validation set, or else folds of the training rows."""
+        if len(self.validation):
+            return [(self.rows, self.validation)]
+        fold = split_patients(self.patients[self.rows], [self.label.codes[self.rows]], [1] * INNER_FOLDS, self.seed)
+        if fold.min() == fold.max():  # one patient: nothing can be held out
+            return [(self.rows, self.rows)]
+        return [(self.rows[fold != k], self.rows[fold == k]) for k in np.unique(fold)]
+
+
+class HeldOut(NamedTuple):
+    """Scores of labelled reports from fits that did not train on them."""
+
+    rows: Array
+    scores: Array
+
+
+class Evidence(NamedTuple):
+    """Each occurrence of a known term in some reports, and what it adds to each head's score."""
+
+    first: Array  # tokens
+    last: Array
+    weights: Array
+    corpus: Corpus  # which those tokens belong to
+
+    @classmethod
+    def of(cls, corpus: Corpus, found: Occurrences, keys: Array, weights: Array, divisors: Array) -> "Evidence":
+        """`weights` has a row for each key, and `divisors` an entry for each report."""
+        term = pd.Index(keys).get_indexer(found.key)
+        first, last, term = (values[term >= 0] for values in (found.first, found.last, term))
+        return cls(first, last, weights[term] / divisors[corpus.report_of(first), None], corpus)
+
+
+class Scorer(Protocol):
+    """A model is a dataclass of arrays and JSON values, which is all that saving it needs."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What tuning chose."""
+
+    @classmethod
+    def fit(cls, task: Task) -> tuple[Self, HeldOut]: ...
+
+    def scores(self, corpus: Corpus, rows: Array) -> Array:
+        """Roughly log odds: a row per report and a column per head."""
+
+    def knows(self, corpus: Corpus, rows: Array) -> Array:
+        """Whether each report has any term of the vocabulary."""
+
+
+def at_most(rows: Array, most: int, seed: int) -> Array:
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+def stop_early(epoch: Callable[[], float], keep: Callable[[], Any], most: int, patience: int) -> tuple[Any, int]:
+    """Run epochs until their held-out loss stops falling. Returns what `keep` gave at the best one, and its number."""
+    lowest, best, kept = np.inf, 0, None
+    for number in range(1, most + 1):
+        loss = epoch()
+        if kept is None or loss < lowest - 1e-4:
+            lowest, best, kept = loss, number, keep()
+        elif number - best >= patience:
+            break
+    return kept, best
+
+
+def log_loss(scores: Array, targets: Array) -> Array:
+    """Of log odds, for each one."""
+    return np.logaddexp(0, np.where(targets, -scores, scores))

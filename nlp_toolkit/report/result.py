@@ -1,0 +1,99 @@
+"""What every study returns, and the folder that it is saved to."""
+
+import html
+import os
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import tomli_w
+
+from nlp_toolkit.data.writing import contents, staged, write_table
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.parallel import progress
+from nlp_toolkit.report.charts import Chart
+from nlp_toolkit.report.page import Section, render, slug
+
+STUDY_FILE = "study.toml"
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """`tables` are also attributes: `result.metrics`. Each is saved as a CSV file of the same name."""
+
+    title: str
+    summary: list[str]
+    sections: list[Section]
+    tables: dict[str, pd.DataFrame]
+    model: Any = None
+    resolved: dict[str, Any] = field(default_factory=dict)  # what the study decided for itself
+    record: dict[str, Any] = field(default_factory=dict)  # what it was asked
+    parts: dict[str, "Result"] = field(default_factory=dict)  # further studies, saved in folders of their own
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """matplotlib figures by name."""
+        return {name: chart.figure for name, chart in self._charts().items()}
+
+    def html(self) -> str:
+        return render(self.title, self.summary, self.sections)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the study's folder, whole or not at all. A folder that holds anything else is refused."""
+        check_folder(folder, self.record)
+        with staged(folder) as draft:
+            self._write(draft)
+
+    def _write(self, folder: Path) -> None:
+        (folder / "figures").mkdir(parents=True)
+        charts = self._charts()
+        for name, chart in progress(charts.items(), "Drawing figures", len(charts)):
+            (folder / "figures" / f"{name}.svg").write_bytes(chart.svg)
+            (folder / "figures" / f"{name}.png").write_bytes(chart.png)
+        (folder / "report.html").write_text(self.html(), encoding="utf-8")
+        for name, table in self.tables.items():
+            write_table(table, folder / f"{name}.csv")
+        if self.model is not None:
+            self.model.save(folder / "model")
+        for name, part in self.parts.items():
+            part._write(folder / name)
+        (folder / STUDY_FILE).write_text(tomli_w.dumps(self.record | {"resolved": self.resolved}), encoding="utf-8")
+
+    def _charts(self) -> dict[str, Chart]:
+        charts: dict[str, Chart] = {}
+        for block in (block for section in self.sections for block in section.blocks if isinstance(block, Chart)):
+            name = slug(block.name)
+            charts[f"{name}-{len(charts) + 1}" if name in charts else name] = block
+        return charts
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        for path, table in self.__dict__.get("tables", {}).items():
+            if path.rpartition("/")[2] == name:
+                return table
+        raise AttributeError(f"This result has no {name!r}. See its `tables`.")
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *(f"- {line}" for line in self.summary)])
+
+    def _repr_html_(self) -> str:
+        return f'<iframe sandbox style="width:100%;height:44rem;border:0" srcdoc="{html.escape(self.html())}"></iframe>'
+
+
+def check_folder(folder: str | os.PathLike[str], record: dict[str, Any]) -> None:
+    """A study may be written to a new or empty folder, or over an earlier run of itself."""
+    folder = Path(folder)
+    nearest = next(place for place in (folder, *folder.resolve().parents) if place.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} is not a folder that can be written to. Choose another --out.")
+    if not folder.exists() or not contents(folder):
+        return
+    try:
+        earlier = tomllib.loads((folder / STUDY_FILE).read_text(encoding="utf-8-sig"))
+    except (FileNotFoundError, ValueError):
+        raise InputError(f"The folder {folder} holds other files. Choose a new or empty one with --out.") from None
+    if earlier.get("fingerprint") != record["fingerprint"]:
+        raise InputError(
+            f"The folder {folder} holds another study, with other data or settings. Choose a new one with --out."
+        )

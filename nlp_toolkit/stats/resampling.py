@@ -1,0 +1,49 @@
+"""The one resampler. A bootstrap draws whole patients, and is a matrix of how often each was drawn."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+Array = np.ndarray
+RESAMPLES = 1000
+Z = ndtri(0.975)
+
+
+class Bootstrap(NamedTuple):
+    """Row i of the data counts `draws[b, patient[i]]` times in resample b. Resample 0 is the data as they are."""
+
+    patient: Array
+    draws: Array
+
+    @property
+    def repeats(self) -> bool:
+        """Whether any patient has several rows."""
+        return self.draws.shape[1] < len(self.patient)
+
+
+def bootstrap(groups: Array, seed: int, resamples: int = RESAMPLES) -> Bootstrap:
+    patient = np.unique(groups, return_inverse=True)[1]
+    count, random = patient.max() + 1, np.random.default_rng(seed)
+    draws = np.ones((resamples + 1, count), np.uint8)
+    for row in draws[1:]:
+        row[:] = np.bincount(random.integers(count, size=count), minlength=count)
+    return Bootstrap(patient, draws)
+
+
+def interval(values: Array) -> tuple[float, float, float]:
+    """The estimate and its 95% percentile interval, from a statistic's value in each resample.
+
+    Resamples in which it is undefined are left out; if most are, there is no interval.
+    """
+    defined = values[1:][np.isfinite(values[1:])]
+    if np.isnan(values[0]) or 2 * len(defined) < len(values):
+        return float(values[0]), np.nan, np.nan
+    low, high = np.quantile(defined, [0.025, 0.975])
+    return float(values[0]), float(low), float(high)
+
+
+def wilson(share: float, n: int) -> tuple[float, float]:
+    centre, margin = share + Z**2 / (2 * n), Z * np.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2))
+    low, high = np.clip(np.array([centre - margin, centre + margin]) / (1 + Z**2 / n), 0, 1)
+    return min(float(low), share), max(float(high), share)

@@ -1,0 +1,130 @@
+"""The labelled reports of a study, checked and tokenised once."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit.data.labels import Label, parse_label
+from nlp_toolkit.data.reports import as_reports, known_values, patient_groups
+from nlp_toolkit.data.splits import patients_per_class
+from nlp_toolkit.data.tables import column_key, require_column, rows_of
+from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
+from nlp_toolkit.models.training_corpus import presumed_patients, training_corpus
+from nlp_toolkit.text.corpus import Corpus
+from nlp_toolkit.text.language import LANGUAGES, guess_language, load_rules
+from nlp_toolkit.text.redaction import check_patterns
+
+Array = np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    reports: pd.DataFrame
+    corpus: Corpus
+    groups: Array  # reports that stay on one side of every split
+    patients: Array
+    labels: list[Label]
+    keywords: dict[str, list[str]]
+    counts: dict[str, int]
+    no_patient: bool
+
+    @property
+    def labelled(self) -> Array:
+        return np.any([label.codes >= 0 for label in self.labels], axis=0)
+
+    def task(self, label: Label, train: Array, validation: Array, unseen: Array, seed: int) -> Task:
+        """From masks over the reports. No report of a patient in `validation` or `unseen` is read in training."""
+        known = label.codes >= 0
+        barred = np.isin(self.groups, self.groups[validation | unseen])
+        rest = ~barred & ~(train & known) & ~self.corpus.empty
+        masks = (train & known, validation & known, rest)
+        keywords = self.keywords.get(column_key(label.name), [])
+        return Task(self.corpus, self.patients, label, *map(np.flatnonzero, masks), keywords=keywords, seed=seed)  # type: ignore[misc,arg-type]
+
+    def require_patients(self, label: Label, among: Array, least: int, purpose: str, remedy: str) -> None:
+        counts = patients_per_class(self.groups[among], label.codes[among], len(label.classes))
+        if counts.min() < least:
+            # A value that only one patient has may be a stray identifier, so it is located and not quoted.
+            names = [
+                f"class {name}" if label.yes_no or len(np.unique(self.groups[label.codes == code])) != 1
+                else f"the class in {rows_of(self.reports, label.codes == code)}"
+                for code, name in enumerate(label.classes)
+            ]  # fmt: skip
+            found = listing((f"{counts[code]} in {names[code]}" for code in np.argsort(counts, kind="stable")), 6)
+            raise InputError(
+                f"{label.name!r} has too few patients for {purpose}, which needs {least} in each class: "
+                f"it has {found}. {remedy}"
+            )
+
+
+def prepare(
+    reports: pd.DataFrame,
+    labels: Sequence[str],
+    *,
+    no_patient: bool,
+    language: str | None,
+    sections: Sequence[str],
+    headings: Mapping[str, Sequence[str]] | None,
+    keywords: Mapping[str, Sequence[str]] | None,
+    known: Sequence[str],
+    patterns: Mapping[str, str] | None,
+    ner: str | None,
+    seed: int,
+) -> Cohort:
+    reports = as_reports(reports)
+    columns = dict.fromkeys(require_column(reports, name, "--label") for name in labels)
+    if own := {"report_id", "patient_id", "text"} & set(columns):
+        raise InputError(f"{own.pop()} cannot be a label. Choose another column with --label.")
+    parsed = [parse_label(reports[column], column) for column in columns]
+    by_label = {column_key(name): list(words) for name, words in (keywords or {}).items()}
+    if unknown := set(by_label) - set(map(column_key, columns)):
+        raise InputError(
+            f"There are keywords for {unknown.pop()!r}, which is not a label. Write --keyword LABEL=WORDS."
+        )
+    groups = patient_groups(reports, no_patient)
+    patients = presumed_patients(groups) if no_patient else groups
+    rules = load_rules(language or _english(reports["text"]), sections, headings)
+
+    labelled = np.any([label.codes >= 0 for label in parsed], axis=0)
+    rows = np.union1d(np.flatnonzero(labelled), at_most(np.flatnonzero(~labelled), MOST_UNLABELLED, seed))
+    kept = reports.iloc[rows]
+    corpus = training_corpus(kept["text"].tolist(), rules, known_values(kept, known), check_patterns(patterns), ner)
+    parsed = [replace(label, codes=np.where(corpus.empty, -1, label.codes[rows])) for label in parsed]
+    for label in parsed:
+        if (found := len(np.unique(label.codes[label.codes >= 0]))) < 2:
+            raise InputError(
+                f"{label.name!r} has {'only one class' if found else 'no labels'} among the reports with text. "
+                "A blank means unlabelled, so write 0 or No where the finding is absent."
+            )
+    usable = labelled[rows] & ~corpus.empty
+    counts = reports.attrs.get("counts", {}) | {
+        "Reports": len(reports),
+        "Reports with no label": int((~labelled).sum()),
+        "Labelled reports left out as empty" + " in the chosen sections" * bool(sections): int(
+            labelled.sum() - usable.sum()
+        ),
+        "Labelled reports used": int(usable.sum()),
+        "Their distinct texts" if no_patient else "Their patients": len(np.unique(groups[rows][usable])),
+    }
+    return Cohort(kept, corpus, groups[rows], patients[rows], parsed, by_label, counts, no_patient)
+
+
+def foreign_language(texts: pd.Series, share: float) -> str | None:
+    """The language of the reports that are not English, if they are more than `share` of a spread sample."""
+    guesses = Counter(filter(None, map(guess_language, texts.iloc[:: len(texts) // 500 + 1])))
+    english = guesses.pop("en", 0)
+    return guesses.most_common(1)[0][0] if guesses.total() > share * (guesses.total() + english) else None
+
+
+def _english(texts: pd.Series) -> str:
+    if guess := foreign_language(texts, 0.5):
+        raise InputError(
+            f"The reports do not look English{f' but {guess}' * (guess in LANGUAGES)}, so negation would be missed. "
+            f"Give --language: one of {listing(LANGUAGES)}. For any other language, --language en reads words as "
+            "they stand."
+        )
+    return "en"

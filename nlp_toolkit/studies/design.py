@@ -1,0 +1,128 @@
+"""Which reports train, tune and test: a hold-out, cross-validation, or a site or year set aside."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nlp_toolkit.data.columns import as_categories
+from nlp_toolkit.data.labels import Label
+from nlp_toolkit.data.splits import split_patients
+from nlp_toolkit.data.tables import require_column
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.models.task import INNER_FOLDS, Task
+from nlp_toolkit.studies.cohort import Cohort
+
+Array = np.ndarray
+HOLDOUT_PATIENTS, FOLDS = 400, 5
+PARTS = ("train", "validation", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    name: str  # "holdout", "cv" or "test_where"
+    part: Array  # per report: one of PARTS, a fold from "1", or "" where it has no part
+    unseen: Array  # reports that the saved model must not read, even unlabelled
+    description: str
+
+    @property
+    def parts(self) -> list[str]:
+        return sorted(set(self.part) - {""}, key=lambda part: PARTS.index(part) if part in PARTS else int(part))
+
+    @property
+    def split(self) -> str:
+        return "cv" if self.name == "cv" else "test"
+
+    def tasks(self, cohort: Cohort, label: Label, seed: int) -> list[tuple[Task, Array]]:
+        """Each fit and the rows that it is tested on. The last fit is the one to keep."""
+        known, validation = label.codes >= 0, self.part == "validation"
+        tested = [self.part == fold for fold in self.parts] if self.name == "cv" else []
+        trainable = ~np.isin(self.part, ["", "validation", "test"])
+        return [
+            (cohort.task(label, trainable & ~test, validation, test | self.unseen, seed), np.flatnonzero(test & known))
+            for test in [*tested, self.part == "test"]
+        ]
+
+
+def choose_design(cohort: Cohort, holdout: bool, folds: int | None, test_where: str | None, seed: int) -> Design:
+    if holdout + (folds is not None) + (test_where is not None) > 1:
+        raise InputError("Give only one of --holdout, --folds and --test-where.")
+    if test_where is not None:
+        return _set_aside(cohort, test_where, seed)
+    fewest = min(_patients(cohort, label.codes >= 0) for label in cohort.labels)
+    if holdout or folds is None and fewest >= HOLDOUT_PATIENTS:
+        for label in cohort.labels:
+            cohort.require_patients(
+                label, cohort.labelled, 4, "a 2:1:1 split", "Label more, merge classes, or try --folds 2."
+            )
+        part = _deal(cohort, cohort.labelled, dict(zip(PARTS, (2, 1, 1), strict=True)), seed)
+        description = (
+            "Patients were split at random 2:1:1 into training, validation and test sets, stratified over the labels. "
+            "Tuning, early stopping, calibration, thresholds and the choice of model used the validation set, "
+            "and the test set was scored once."
+        )
+        return _checked(cohort, Design("holdout", part, part == "test", description))
+    reason = "" if folds else f"With fewer than {HOLDOUT_PATIENTS} labelled patients, a hold-out would waste labels. "
+    return cross_validation(cohort, folds or FOLDS, seed, reason)
+
+
+def cross_validation(cohort: Cohort, folds: int, seed: int, reason: str = "") -> Design:
+    for label in cohort.labels:
+        remedy = "Label more, merge classes, or ask for fewer --folds."
+        cohort.require_patients(label, cohort.labelled, folds, f"{folds} folds", remedy)
+    part = _deal(cohort, cohort.labelled, {str(fold + 1): 1 for fold in range(folds)}, seed)
+    description = (
+        f"{reason}Performance was estimated by nested cross-validation: {folds} outer folds of patients, stratified "
+        "over the labels, whose held-out predictions were pooled. Tuning, calibration and thresholds used "
+        f"{INNER_FOLDS} inner folds of each training part (for models with early stopping, one of them)."
+    )
+    return Design("cv", part, np.zeros(len(part), bool), description)
+
+
+def _set_aside(cohort: Cohort, test_where: str, seed: int) -> Design:
+    name, equals, wanted = test_where.partition("=")
+    if not equals or not wanted.strip():
+        raise InputError("Write --test-where COLUMN=VALUE, such as --test-where site=North or year=2024,2025.")
+    column = require_column(cohort.reports, name, "--test-where")
+    values = as_categories(cohort.reports[column]).str.casefold()
+    chosen = values.isin([value.strip().casefold() for value in (wanted, *wanted.split(","))]).to_numpy()
+    test = chosen & cohort.labelled
+    rest = cohort.labelled & ~np.isin(cohort.groups, cohort.groups[chosen])
+    if not test.any() or not rest.any():
+        problem = "leaves no patient to train on" if test.any() else "matches no labelled report"
+        raise InputError(f"--test-where {problem}. Check the value against the column {column!r}.")
+    large = min(_patients(cohort, rest & (label.codes >= 0)) for label in cohort.labels) >= HOLDOUT_PATIENTS
+    for label in cohort.labels:
+        cohort.require_patients(label, rest, 3, "training outside --test-where", "Label more, or merge classes.")
+    part = _deal(cohort, rest, {"train": 2, "validation": 1} if large else {"train": 1}, seed)
+    part[test] = "test"
+    tuning = "a random third of the other patients" if large else f"{INNER_FOLDS} folds of the other patients"
+    description = (
+        f"The test set was chosen by {column}, and its patients' other reports were left out of training. Tuning, "
+        f"calibration, thresholds and the choice of model used {tuning}, and the test set was scored once."
+    )
+    return _checked(cohort, Design("test_where", part, chosen, description))
+
+
+def _deal(cohort: Cohort, among: Array, shares: dict[str, int], seed: int) -> Array:
+    part = np.full(len(among), "", dtype=object)
+    dealt = split_patients(
+        cohort.groups[among], [label.codes[among] for label in cohort.labels], list(shares.values()), seed
+    )
+    part[among] = np.array(list(shares), dtype=object)[dealt]
+    return part
+
+
+def _checked(cohort: Cohort, design: Design) -> Design:
+    for label in cohort.labels:
+        for part in design.parts:
+            if (
+                design.name == "holdout"
+                or part != "test"
+                or len(np.unique(label.codes[(design.part == part) & (label.codes >= 0)])) < 2
+            ):
+                cohort.require_patients(label, design.part == part, 1, f"the {part} set", "Label more, or use --folds.")
+    return design
+
+
+def _patients(cohort: Cohort, among: Array) -> int:
+    return len(np.unique(cohort.groups[among]))

@@ -1,0 +1,129 @@
+"""`train`: labelled reports in; validated classifiers and their page out."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.models.calibration import confidence
+from nlp_toolkit.models.fitted import DEFAULT_ACCURACY
+from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
+from nlp_toolkit.models.storage import ModelSet
+from nlp_toolkit.parallel import run_jobs
+from nlp_toolkit.report.result import Result
+from nlp_toolkit.report.scored import compare, ids_of
+from nlp_toolkit.stats.baseline import baseline_table
+from nlp_toolkit.studies import seen, train_page
+from nlp_toolkit.studies.cohort import Cohort, prepare
+from nlp_toolkit.studies.design import Design, choose_design
+from nlp_toolkit.studies.settings import Folds, Jobs, Names, NamesBy, Seed, Share, SomeNames, study
+from nlp_toolkit.studies.subgroups import numbers_or_levels, shareable_column
+from nlp_toolkit.studies.trials import Trial, run_trials
+
+SURE_OF_OTHER_CLASS = 0.8
+
+
+@study
+def train(
+    reports: pd.DataFrame,
+    labels: SomeNames,
+    models: SomeNames = (DEFAULT_MODEL,),
+    *,
+    holdout: bool = False,
+    folds: Folds | None = None,
+    test_where: str | None = None,
+    no_patient: bool = False,
+    baseline: Names = (),
+    reference: str | None = None,
+    grid: bool = False,
+    review_accuracy: Share = DEFAULT_ACCURACY,
+    keywords: NamesBy = None,
+    language: str | None = None,
+    sections: Names = (),
+    headings: NamesBy = None,
+    known: Names = (),
+    patterns: Mapping[str, str] | None = None,
+    ner: str | None = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> Result:
+    """Fit each of `models` to each of the columns `labels`, and validate them on unseen patients.
+
+    The options are those of the `train` command. `keywords` and `headings` map a label or a section to its words.
+    """
+    models = list(dict.fromkeys(map(check_model, models)))
+    reference = check_model(reference or models[0])
+    if reference not in models or grid and "lasso" not in models:
+        missing = "lasso" if reference in models else reference
+        raise InputError(
+            f"{'--grid' if reference in models else '--reference'} needs that model too. Add --model {missing}."
+        )
+    cohort = prepare(
+        reports, labels, no_patient=no_patient, language=language, sections=sections, headings=headings,
+        keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed,
+    )  # fmt: skip
+    design = choose_design(cohort, holdout, folds, test_where, seed)
+    characteristics = _baseline(cohort, design, baseline, known) if baseline else None
+
+    trials = run_trials(cohort, design, models, seed, jobs, grid, review_accuracy)
+    ranked = [
+        sorted((t for t in trials if t.tested.label is label), key=lambda t: t.merit, reverse=True)
+        for label in cohort.labels
+    ]
+    best = [own[0] for own in ranked]
+    scored = [t.validated for t in trials if "validation" in design.parts] + [t.tested for t in trials]
+    used = design.part != ""
+    tables = {
+        "metrics": pd.concat(run_jobs(lambda one: one.metrics, scored, "Resampling patients", jobs), ignore_index=True),
+        "split": ids_of(cohort.reports).assign(split=design.part)[used].reset_index(drop=True),
+        "predictions": pd.concat((one.predictions(cohort.reports) for one in scored), ignore_index=True),
+        "private/disagreements": _disagreements(cohort, best),
+        seen.FINGERPRINTS: seen.fingerprints(cohort, used & (design.part != "test")),
+    }
+    if len(models) > 1:
+        tables["comparisons"] = compare([t.tested for t in trials], reference)
+    if characteristics is not None:
+        tables["baseline"] = characteristics
+    summary, page = train_page.describe(cohort, design, trials, best, tables, seed, grid, review_accuracy)
+    resolved: dict[str, object] = {
+        "design": design.name,
+        "parts": design.parts,
+        "language": cohort.corpus.rules.language,
+    }
+    resolved["models"] = [
+        {"label": t.fitted.label, "model": t.fitted.model, "chosen": t in best} | t.fitted.scorer.settings
+        for t in trials
+    ]
+    model = ModelSet(cohort.corpus.rules, [t.fitted for own in ranked for t in own])
+    return Result("Classifiers for clinical reports", summary, page, tables, model, resolved)
+
+
+def _baseline(cohort: Cohort, design: Design, names: Sequence[str], known: Sequence[str]) -> pd.DataFrame:
+    """Each patient counts once, by their first report, so that the tests' rows are independent."""
+    rows = np.flatnonzero(design.part != "")
+    rows = rows[np.unique(cohort.groups[rows], return_index=True)[1]]
+    columns = [
+        shareable_column(cohort.reports, name, "--baseline", known).set_axis(cohort.reports.index).iloc[rows]
+        for name in names
+    ]
+    table = pd.DataFrame({column.name: numbers_or_levels(column, rows).array for column in columns})
+    titles = {part: f"fold {part}" if design.name == "cv" else part for part in design.parts}
+    return baseline_table(
+        table, pd.Series(pd.Categorical(design.part[rows], design.parts)).cat.rename_categories(titles)
+    )
+
+
+def _disagreements(cohort: Cohort, best: list[Trial]) -> pd.DataFrame:
+    """Reports whose label a model that did not train on them confidently contradicts: often a slip in labelling."""
+    parts = []
+    for trial in best:
+        for one in (trial.tested,) if trial.tested.split == "cv" else (trial.validated, trial.tested):
+            rows, probability, answer, _ = one.answers
+            classes, sure = np.array(one.label.classes), confidence(probability, answer)
+            table = ids_of(cohort.reports).iloc[rows].assign(split=one.split, label=one.label.name, model=one.model)
+            table = table.assign(labelled=classes[one.codes], predicted=classes[answer], probability=sure)
+            parts.append(
+                table.assign(text=cohort.reports["text"].to_numpy()[rows])[~one.right & (sure >= SURE_OF_OTHER_CLASS)]
+            )
+    return pd.concat(parts).sort_values("probability", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,154 @@
+"""The words and tables of `train`'s page."""
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit import __version__
+from nlp_toolkit.models.registry import MODELS
+from nlp_toolkit.models.regressions import DEFAULT_GRID, FULL_GRID
+from nlp_toolkit.report.page import Section, counted, counts_table, number, p_value, percent, series
+from nlp_toolkit.report.performance import INTERVALS, comparison_section, finding, label_chart, result_sections
+from nlp_toolkit.report.phrases import phrase_table
+from nlp_toolkit.studies.cohort import Cohort
+from nlp_toolkit.studies.design import Design
+from nlp_toolkit.studies.trials import Trial
+
+
+def describe(
+    cohort: Cohort, design: Design, trials: list[Trial], best: list[Trial], tables: dict[str, pd.DataFrame],
+    seed: int, grid: bool, accuracy: float,
+) -> tuple[list[str], list[Section]]:  # fmt: skip
+    tested, chosen = [t.tested for t in trials], {t.fitted.label: t.tested for t in best}
+    where = (
+        f"from {len(design.parts)}-fold nested cross-validation; the saved models were then refitted on all labels"
+        if design.name == "cv"
+        else (
+            f"from a held-out test set of {counted(int((design.part == 'test').sum()), 'report')} that played no "
+            "part in training or tuning"
+        )
+    )
+    summary = [
+        f"{_size(cohort, design.part != '')} had labels. The figures below are {where}.",
+        *map(finding, chosen.values()),
+    ]
+    if len(trials) > len(best):
+        summary.append(
+            "For each label the model named, and ticked below, is the one that did best in validation. predict uses it."
+        )
+    if cohort.corpus.rules.language != "en":
+        summary.append(
+            "The rules that find names and places are English. Read the phrases below before you share this page or "
+            "the model."
+        )
+
+    left_out = {"Left out because their patient is in the test set": int((cohort.labelled & (design.part == "")).sum())}
+    sections = [Section("Data", [counts_table(cohort.counts | left_out), _parts_table(cohort, design)])]
+    if "baseline" in tables:
+        sections.append(_baseline_section(tables["baseline"]))
+    sections += result_sections(tested, chosen)
+    if "comparisons" in tables:
+        sections.append(comparison_section(tables["comparisons"]))
+    sections.append(
+        Section(
+            "Each label",
+            [
+                "Phrases are listed from the strongest down, without stop words. If they make no clinical sense, "
+                "distrust the model."
+            ],
+        )
+    )
+    for name, scored in chosen.items():
+        phrases = phrase_table([t.fitted for t in trials if t.fitted.label == name], cohort.corpus, cohort.groups)
+        sections.append(Section(name, [label_chart(tested, scored), phrases], 3))
+    models = list(dict.fromkeys(t.fitted.model for t in trials))
+    decisions = (
+        "Scores were calibrated by logistic regression on held-out scores. The threshold maximised expected F1, and "
+        f"the review cut-off was set for an accuracy of {percent(accuracy)} on held-out reports."
+    )
+    comparing = (
+        " Models were compared by "
+        + series(list(tables["comparisons"]["test"].unique()))
+        + " tests, with Benjamini–Hochberg correction."
+        if len(models) > 1
+        else ""
+    )
+    methods = (
+        f"{text_methods(cohort, models, grid)} {design.description} {decisions} {INTERVALS}{comparing} {software(seed)}"
+    )
+    return summary, [*sections, Section("Methods", [methods, _settings_table(trials)])]
+
+
+def text_methods(cohort: Cohort, models: list[str], grid: bool) -> str:
+    rules = cohort.corpus.rules
+    words = [
+        f"Reports ({rules.language}) were lower-cased and cleaned of dates, times, signatures and stop words, "
+        f"keeping negations and numbers, and stemmed ({'Porter' if rules.stemmer == 'porter' else 'Snowball'})."
+    ]
+    if rules.sections:
+        words.append(f"Of reports with headings, only these sections were read: {series(rules.sections)}.")
+    words.append(
+        "Vocabularies came from training data alone, and excluded identifiers and terms found in only one patient."
+    )
+    if cohort.no_patient:
+        words.append("Each report was declared to be from a different patient, and identical texts were kept together.")
+    words.append("We fitted " + "; ".join(f"{MODELS[name].description} ({name})" for name in models) + ".")
+    for name in (name for name in models if name in ("lasso", "logistic")):
+        costs, sizes, longest = FULL_GRID if grid and name == "lasso" else DEFAULT_GRID
+        words.append(
+            f"For {name}, C ({', '.join(map(str, costs))}), the vocabulary size ({', '.join(map(str, sizes))}) and the "
+            f"longest n-gram (1 to {longest}) were tuned on log loss."
+        )
+    return " ".join(words)
+
+
+def software(seed: int) -> str:
+    return f"The analysis used nlp-toolkit {__version__} with seed {seed}."
+
+
+def _size(cohort: Cohort, among: np.ndarray) -> str:
+    reports = counted(int(among.sum()), "report")
+    return reports if cohort.no_patient else f"{reports} of {counted(len(np.unique(cohort.groups[among])), 'patient')}"
+
+
+def _parts_table(cohort: Cohort, design: Design) -> pd.DataFrame:
+    masks = (
+        {"All folds": design.part != ""}
+        if design.name == "cv"
+        else {part.title(): design.part == part for part in design.parts}
+    )
+    rows = [{"Reports": "All labelled"} | {title: _size(cohort, mask) for title, mask in masks.items()}]
+    for label in cohort.labels:
+        for code, name in enumerate(label.classes) if len(label.classes) > 2 else [(1, label.classes[1])]:
+            counts = {
+                title: (int((label.codes[mask] == code).sum()), int((label.codes[mask] >= 0).sum()))
+                for title, mask in masks.items()
+            }
+            cells = {
+                title: f"{some:,} of {whole:,} ({percent(some / whole)})" for title, (some, whole) in counts.items()
+            }
+            rows.append({"Reports": label.name if label.yes_no else f"{label.name}={name}"} | cells)
+    return pd.DataFrame(rows)
+
+
+def _baseline_section(table: pd.DataFrame) -> Section:
+    table = table.assign(p=table["p"].astype(float).map(p_value)).rename(
+        columns=lambda name: name if name == "p" else name.replace("_", " ").capitalize()
+    )
+    words = (
+        "Each patient counts once, by their first report. The standardised difference is the largest between two parts."
+    )
+    return Section("Baseline characteristics", [words, table])
+
+
+def _settings_table(trials: list[Trial]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Label": t.fitted.label,
+            "Model": t.fitted.model,
+            "Tuned to": ", ".join(f"{name} {value}" for name, value in t.fitted.scorer.settings.items()),
+            "Validation AUC": number(t.merit[0], 3),
+            "Threshold": number(t.fitted.calibration.threshold) if len(t.fitted.classes) == 2 else "",
+            "Review below": number(t.fitted.calibration.cutoff),
+        }
+        for t in trials
+    )
