@@ -1,17 +1,28 @@
-"""Run independent jobs on several cores, and show how far they are."""
+"""Run independent jobs on threads, processes or a Dask cluster, and show how far they are."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import os
+import pickle
+import signal
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
+from itertools import chain, islice
+from threading import Thread
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
 from rich.console import Console
-from rich.progress import track
 from threadpoolctl import threadpool_limits
 
+from nlp_toolkit.errors import InputError, require
+
 T = TypeVar("T")
+Workers = int | str | None  # a number of cores, a Dask scheduler's address, or None for every core
 _console: ContextVar[Console | None] = ContextVar("console", default=None)
+_job: Callable[[Any], Any]  # in a worker process
 
 
 @contextmanager
@@ -24,36 +35,116 @@ def showing_progress() -> Iterator[None]:
         _console.reset(token)
 
 
-def progress(items: Iterable[T], description: str, total: int) -> Iterable[T]:
+def progress(items: Iterable[T], description: str, total: int | None) -> Iterable[T]:
     """A bar on a terminal, and one line in a log."""
     console = _console.get()
-    if console is None or not total:
+    if console is None or total == 0:
         return items
     if not console.is_terminal:
         console.print(f"{description}...")
         return items
+    from rich.progress import track
+
     return track(items, description, total=total, console=console, transient=True)
 
 
 def run_jobs(
     function: Callable[[Any], T],
-    items: Sequence[Any],
+    items: Iterable[Any],
     description: str,
-    jobs: int | None,
+    jobs: Workers,
     processes: bool = False,
+    total: int | None = None,
 ) -> Iterator[T]:
-    """Yield `function(item)` in order. `jobs=None` uses every core.
+    """Yield `function(item)` in order, reading only a few items ahead.
 
+    Another process or machine receives `function` once, so large shared data belong in it and not in the items.
     Each job gets one BLAS thread, so that sums, and therefore results, do not depend on `jobs`.
     """
-
-    def call(item: Any) -> T:
-        if not processes:
-            return function(item)
-        with threadpool_limits(1, "blas"):
-            return function(item)
-
-    workers = 1 if len(items) < 2 else jobs or -1
-    pool = Parallel(workers, prefer="processes" if processes else "threads", return_as="generator")
+    total = len(items) if isinstance(items, Sized) else total
     with threadpool_limits(1, "blas"):
-        yield from progress(pool(delayed(call)(item) for item in items), description, len(items))
+        yield from progress(_results(function, iter(items), jobs, processes), description, total)
+
+
+def _results(function: Callable[[Any], T], items: Iterator[Any], jobs: Workers, processes: bool) -> Iterator[T]:
+    first = list(islice(items, 2))
+    if jobs == 1 or len(first) < 2 and not isinstance(jobs, str):
+        yield from map(function, chain(first, items))
+        return
+    pool = _cluster(function, jobs) if isinstance(jobs, str) else _cores(function, jobs, processes)
+    with pool as (submit, workers):
+        pending: deque[Any] = deque()
+        for item in chain(first, items):
+            pending.append(submit(item))
+            if len(pending) > 3 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def _cores(function: Callable[[Any], Any], jobs: int | None, processes: bool) -> Iterator[tuple[Callable, int]]:
+    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+
+    workers = jobs or cpu_count()
+    submit: Callable[[Any], Any]
+    pool: Any
+    if processes:
+        pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(_packed(function), os.getpid()))
+        submit, stop = partial(pool.submit, _work), partial(pool.shutdown, kill_workers=True)
+    else:
+        pool = ThreadPoolExecutor(workers)
+        submit, stop = partial(pool.submit, function), partial(pool.shutdown, cancel_futures=True)
+    try:
+        yield submit, workers
+    finally:
+        stop()
+
+
+@contextmanager
+def _cluster(function: Callable[[Any], Any], address: str) -> Iterator[tuple[Callable, int]]:
+    require("distributed", "cluster", "--scheduler")
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        # Unlike scattered data, a task's result is made again if its worker dies.
+        shared = client.submit(pickle.loads, _packed(function), pure=False)
+        # The item is packed too, because Dask would look inside lists and tuples for tasks of its own.
+        yield (
+            lambda item: client.submit(_call, shared, _packed(item), pure=False),
+            max(2, sum(client.nthreads().values())),
+        )
+
+
+def _packed(value: Any) -> bytes:
+    import cloudpickle
+
+    return cloudpickle.dumps(value)
+
+
+def _call(function: Callable[[Any], T], item: bytes) -> T:
+    threadpool_limits(1, "blas")
+    return function(pickle.loads(item))
+
+
+def _start_worker(function: bytes, parent: int) -> None:
+    def leave_with_parent() -> None:
+        import psutil
+
+        psutil.Process(parent).wait()
+        os._exit(1)
+
+    global _job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent deals with Ctrl-C
+    Thread(target=leave_with_parent, daemon=True).start()
+    _job = pickle.loads(function)
+    threadpool_limits(1, "blas")
+
+
+def _work(item: Any) -> Any:
+    return _job(item)

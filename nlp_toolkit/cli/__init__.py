@@ -1,6 +1,5 @@
 """The command line: options, progress and exit status. Nothing heavy is imported until a command runs."""
 
-import os
 import signal
 import sys
 import traceback
@@ -10,7 +9,7 @@ from nlp_toolkit.errors import InputError
 
 
 def main() -> None:
-    from nlp_toolkit.cli import commands  # noqa: F401  (registers them)
+    from nlp_toolkit.cli import commands, labelling, statistics  # noqa: F401  (registers them)
     from nlp_toolkit.cli.options import app
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed

@@ -21,6 +21,7 @@ from nlp_toolkit.cli.options import (
     OutFolder,
     Reading,
     Reports,
+    Scheduler,
     Seed,
     Study,
     Wording,
@@ -58,16 +59,18 @@ def train(
     ] = None,
     grid: Grid = False,
     review_accuracy: Annotated[
-        float | None, text("The accuracy wanted of unflagged answers; 0.98 by default.", "SHARE")
+        float | None, text("The accuracy wanted of unflagged answers; 0.95 by default.", "SHARE")
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> str:
     """Train and validate classifiers on labelled reports."""
     return finish(
         nt.train, out, reports=reading.read(reports, joining), labels=label, models=model, holdout=holdout, folds=folds,
         test_where=test_where, no_patient=no_patient, baseline=baseline, reference=reference, grid=grid,
-        review_accuracy=review_accuracy, seed=seed, jobs=jobs, **wording.settings(label), **identifiers.settings(),
+        review_accuracy=review_accuracy, seed=seed, jobs=jobs, scheduler=scheduler,
+        **wording.settings(label), **identifiers.settings(),
     )  # fmt: skip
 
 
@@ -113,11 +116,13 @@ def evaluate(
     ] = False,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> str:
     """Score a frozen model on another site or year."""
     return finish(
         nt.evaluate, out, folder=folder, reports=reading.read(reports, joining), labels=label, model=model, by=by,
         no_patient=no_patient, exclude_seen=exclude_seen, new_ids=new_ids, seed=seed, jobs=jobs,
+        scheduler=scheduler,
     )  # fmt: skip
 
 

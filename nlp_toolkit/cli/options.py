@@ -51,6 +51,8 @@ Sheet = Annotated[str | None, text("The sheet of a workbook that has several.", 
 Encoding = Annotated[str | None, text("Needed only if it is not UTF-8, UTF-16 or Windows-1252.", "NAME")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.", metavar="N")]
 Jobs = Annotated[int | None, Option(help="Cores to use; all by default.", metavar="N", min=1)]
+Scheduler = Annotated[str | None, text("Spread the work over the Dask cluster whose scheduler is here.", "ADDRESS")]
+Rater = Annotated[str | None, text("The column that says who gave each rating.")]
 _Quiet = Annotated[bool, Option("--quiet", help="Print nothing but errors.")]
 _column = text
 
@@ -70,7 +72,9 @@ class Reading:
 
 @dataclass
 class Joining:
-    labels: Annotated[Path | None, text("A second file that holds the labels.", "FILE")] = None
+    labels: Annotated[list[Path] | None, text("A second file that holds the labels; repeat for several.", "FILE")] = (
+        None
+    )
     labels_sheet: Annotated[str | None, text("Its sheet.", "NAME")] = None
     labels_id: Annotated[str | None, text("Its column of report ids or, with --window, of patient ids.")] = None
     window: Annotated[

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.dates import parse_dates
-from nlp_toolkit.data.tables import column_key, require_column
+from nlp_toolkit.data.tables import column_key, find_column, require_column
 from nlp_toolkit.errors import InputError
 
 
@@ -45,6 +45,9 @@ def join_labels(
     matched = matched.where(matched != "").set_axis(pairs["report"])
     disputed = matched.apply(lambda column: column.str.casefold()).groupby(level=0).nunique() > 1
     values = matched.groupby(level=0).first().mask(disputed).reindex(range(len(reports))).fillna("")
+    # A file of model-made labels has no label of a person's, and must not wipe those that the reports have.
+    unused = [name for name in columns if find_column(reports, name) and (register[name] == "").all()]
+    values, columns = values.drop(columns=unused), [name for name in columns if name not in unused]
     replaced = [name for name in reports.columns if column_key(name) in map(column_key, columns)]
     counts = {
         "Rows in the labels file": len(register),

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.join import join_labels
+from nlp_toolkit.data.sources import apart_from_model
 from nlp_toolkit.data.tables import (
     Paths,
+    as_paths,
     as_text,
     column_key,
     find_column,
@@ -47,7 +48,7 @@ def read_reports(
     line: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-    labels: str | Path | None = None,
+    labels: Paths | None = None,
     labels_sheet: str | None = None,
     labels_id: str | None = None,
     date: str | None = None,
@@ -74,12 +75,14 @@ def read_reports(
     if labels:
         role = "report_id" if window is None else "patient_id"
         keys = [labels_id] if labels_id else [chosen[role] or role, *KNOWN_NAMES[role], "record_id"]
-        register = read_table(labels, sheet=labels_sheet, encoding=encoding, expect=keys)
-        key = next(filter(None, (find_column(register, name) for name in keys)), keys[0])
-        register = register.rename(columns={require_column(register, key, "--labels-id"): role})
-        reports, joined = join_labels(reports, register, date, labels_date, window, day_first)
-        counts |= joined
-        options["labels"] = str(Path(labels).resolve())
+        files = as_paths(labels)
+        for number, file in enumerate(files, 1):
+            register = read_table(file, sheet=labels_sheet, encoding=encoding, expect=keys)
+            key = next(filter(None, (find_column(register, name) for name in keys)), keys[0])
+            register = register.rename(columns={require_column(register, key, "--labels-id"): role})
+            reports, joined = join_labels(reports, apart_from_model(register), date, labels_date, window, day_first)
+            counts |= {step + f" (file {number})" * (len(files) > 1): count for step, count in joined.items()}
+        options["labels"] = [str(file.resolve()) for file in files]
     elif window is not None or labels_id or labels_date:
         raise InputError("--window, --labels-id and --labels-date describe a second file. Name it with --labels.")
     options |= {"reader": "reports", "paths": table.attrs["source"]["paths"]}

@@ -62,6 +62,33 @@ class Terms:
         parts = _select(self.bounds, self.term, self.times, rows.astype(np.int64), place)
         return csr_array(parts, shape=(len(rows), len(columns)))
 
+    def present(self, rows: Array, columns: Array, weights: Array) -> Array:
+        """For each report, the sum of `weights` (a row per column) over the terms that it has."""
+        matrix = self.select(rows, columns)
+        matrix.data[:] = 1
+        return matrix @ weights.astype(float)
+
+    def totals(self, rows: Array, weights: Array) -> Array:
+        """For each term, the sums of two `weights` (a row per report) over the reports that have it."""
+        return _totals(self.bounds, self.term, rows.astype(np.int64), weights.astype(np.float32), len(self.keys))
+
+
+class Known(NamedTuple):
+    """The occurrences of a model's terms."""
+
+    first: Array
+    last: Array
+    term: Array  # an index into the model's keys
+    repeats: Array  # how often its report has that term
+
+
+def known_terms(corpus: Corpus, scheme: Scheme, keys: Array) -> Known:
+    found = scheme.find(corpus, corpus.bounds)
+    term = pd.Index(keys).get_indexer(found.key)
+    first, last, term = (values[term >= 0] for values in (found.first, found.last, term))
+    _, which, counts = np.unique(corpus.report_of(first) << 32 | term, return_inverse=True, return_counts=True)
+    return Known(first, last, term, counts[which])
+
 
 def terms_of(corpus: Corpus, scheme: Scheme) -> Terms:
     return corpus.derive(scheme, lambda: _count(corpus, scheme))
@@ -133,3 +160,13 @@ def _select(bounds: Array, term: Array, times: Array, rows: Array, place: Array)
             count += columns[count] >= 0
         ends[position + 1] = count
     return values[:count], columns[:count], ends
+
+
+@njit(cache=True, nogil=True)
+def _totals(bounds: Array, term: Array, rows: Array, weights: Array, size: int) -> Array:
+    totals = np.zeros((size, 2), np.float32)
+    for position, row in enumerate(rows):
+        for i in range(bounds[row], bounds[row + 1]):
+            totals[term[i], 0] += weights[position, 0]
+            totals[term[i], 1] += weights[position, 1]
+    return totals

@@ -11,7 +11,7 @@ from nlp_toolkit.models.task import Scorer, Task
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
-DEFAULT_ACCURACY = 0.98
+DEFAULT_ACCURACY = 0.95
 
 
 class Answers(NamedTuple):
@@ -24,6 +24,9 @@ class Answers(NamedTuple):
     def join(cls, parts: list["Answers"]) -> "Answers":
         order = np.argsort(np.concatenate([part.rows for part in parts]))
         return cls(*(np.concatenate(values)[order] for values in zip(*parts, strict=True)))
+
+    def where(self, mask: Array) -> "Answers":
+        return Answers(*(values[mask] for values in self))
 
 
 @dataclass(frozen=True, eq=False)

@@ -123,6 +123,8 @@ class _Graph:
         require("keras", "deep", "A network")
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # its sums vary with the order of work
+        for pool in ("INTRAOP", "INTEROP"):  # batches this small gain nothing from threads; fits share the cores
+            os.environ.setdefault(f"TF_NUM_{pool}_THREADS", "1")
         import keras
 
         self.keras, self.tail, self.classes = keras, kind.tail, classes

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from nlp_toolkit.errors import InputError, listing, require
 from nlp_toolkit.models.mlp import Perceptron
 from nlp_toolkit.models.networks import Cnn, Gru, Lstm, Network, TextMiner
+from nlp_toolkit.models.phrase import Phrase
 from nlp_toolkit.models.regressions import Lasso, Logistic
 from nlp_toolkit.models.task import Scorer
 
@@ -14,8 +15,13 @@ class Model(NamedTuple):
     description: str  # for the methods paragraph
 
 
-DEFAULT_MODEL = "lasso"
+DEFAULT_MODEL = "phrase"
 MODELS = {
+    "phrase": Model(
+        Phrase,
+        "ridge regression on words and word pairs marked for negation and scaled by their relevance, mentions of the "
+        "label's name, and topics learned from labelled and unlabelled training reports",
+    ),
     "logistic": Model(Logistic, "logistic regression with an L2 penalty on n-gram TF-IDF"),
     "lasso": Model(Lasso, "logistic regression with an L1 penalty on n-gram TF-IDF"),
     "mlp": Model(Perceptron, "a perceptron with one hidden layer on n-gram TF-IDF"),
@@ -26,11 +32,15 @@ MODELS = {
 }
 
 
+def is_network(name: str) -> bool:
+    return issubclass(MODELS[name].scorer, Network)
+
+
 def check_model(name: str) -> str:
     """The registered spelling of a model that can run here."""
     key = str(name).strip().lower()
     if key not in MODELS:
         raise InputError(f"model must be one of {listing(MODELS, 20)}, not {name!r}.")
-    if issubclass(MODELS[key].scorer, Network):
+    if is_network(key):
         require("keras", "deep", f"The model {key}")
     return key

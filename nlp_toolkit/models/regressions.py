@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from nlp_toolkit.features.ngrams import Ngrams, Ranking, tfidf, weighted
-from nlp_toolkit.features.terms import terms_of
+from nlp_toolkit.features.terms import Scheme, known_terms, terms_of
 from nlp_toolkit.features.vocabulary import term_names
 from nlp_toolkit.models.solver import fit_grid, score_grid
 from nlp_toolkit.models.task import Evidence, HeldOut, Task, log_loss
@@ -35,6 +35,9 @@ class TfidfModel:
 
     def features(self, corpus: Corpus, rows: Array) -> Any:
         return tfidf(corpus, Ngrams(self.counted), rows, self.keys, self.idf)
+
+    def vocabularies(self, corpus: Corpus) -> list[tuple[Corpus, Scheme, Array]]:
+        return [(corpus, Ngrams(self.counted), self.keys)]
 
     def knows(self, corpus: Corpus, rows: Array) -> Array:
         return np.diff(self.features(corpus, rows).indptr) > 0
@@ -91,10 +94,10 @@ class Lasso(TfidfModel):
 
     def evidence(self, corpus: Corpus) -> Evidence:
         scheme = Ngrams(self.counted)
-        found, terms = scheme.find(corpus, corpus.bounds), terms_of(corpus, scheme)
+        found, terms = known_terms(corpus, scheme, self.keys), terms_of(corpus, scheme)
         counts = weighted(terms.select(np.arange(len(corpus)), terms.columns(self.keys)), self.idf)
-        lengths = np.sqrt(counts.power(2).sum(axis=1))
-        return Evidence.of(corpus, found, self.keys, self.weights * self.idf[:, None], lengths)
+        value = self.idf[found.term] / np.sqrt(counts.power(2).sum(axis=1))[corpus.report_of(found.first)]
+        return Evidence(found.first, found.last, self.weights[found.term] * value[:, None], corpus)
 
 
 class Logistic(Lasso):

@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
-import pandas as pd
 
 from nlp_toolkit.data.labels import Label
 from nlp_toolkit.data.splits import split_patients
-from nlp_toolkit.features.terms import Occurrences
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
@@ -34,6 +32,8 @@ class Task:
     keywords: Sequence[str] = ()
     seed: int = 0
     grid: bool = False
+    calibrate: bool = True  # otherwise only the ranking matters, and held-out scores may be left out
+    train_only: Array = field(default_factory=_no_rows)  # of `rows`, those whose labels may never judge a fit
 
     @property
     def heads(self) -> Array:
@@ -48,10 +48,12 @@ class Task:
         """Rows to fit on and rows to judge that fit by: the validation set, or else folds of the training rows."""
         if len(self.validation):
             return [(self.rows, self.validation)]
-        fold = split_patients(self.patients[self.rows], [self.label.codes[self.rows]], [1] * INNER_FOLDS, self.seed)
+        codes, fair = self.label.codes[self.rows], ~np.isin(self.rows, self.train_only)
+        strata = [np.where(fair, codes, -1), codes] if len(self.train_only) else [codes]
+        fold = split_patients(self.patients[self.rows], strata, [1] * INNER_FOLDS, self.seed)
         if fold.min() == fold.max():  # one patient: nothing can be held out
             return [(self.rows, self.rows)]
-        return [(self.rows[fold != k], self.rows[fold == k]) for k in np.unique(fold)]
+        return [(self.rows[fold != k], self.rows[fair & (fold == k)]) for k in np.unique(fold[fair])]
 
 
 class HeldOut(NamedTuple):
@@ -68,13 +70,6 @@ class Evidence(NamedTuple):
     last: Array
     weights: Array
     corpus: Corpus  # which those tokens belong to
-
-    @classmethod
-    def of(cls, corpus: Corpus, found: Occurrences, keys: Array, weights: Array, divisors: Array) -> "Evidence":
-        """`weights` has a row for each key, and `divisors` an entry for each report."""
-        term = pd.Index(keys).get_indexer(found.key)
-        first, last, term = (values[term >= 0] for values in (found.first, found.last, term))
-        return cls(first, last, weights[term] / divisors[corpus.report_of(first), None], corpus)
 
 
 class Scorer(Protocol):

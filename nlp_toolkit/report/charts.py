@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,26 @@ def legend(figure: Any, lines: list[Any], names: list[str]) -> None:
 
 def legend_height(entries: int) -> float:
     return 0.06 + 0.16 * np.ceil(entries / 4)
+
+
+def label_points(axes: Any, x: Any, y: Any, names: Any) -> None:
+    """Put each name at the nearest place beside its point that no other name or point covers."""
+    low, high = np.array([axes.get_xlim(), axes.get_ylim()]).T
+    points = (np.c_[x, y] - low) / (high - low) * axes.bbox.size * 72 / axes.figure.dpi
+    taken = [(left - 2, bottom - 2, left + 2, bottom + 2) for left, bottom in points]
+    for (left, bottom), place, name in zip(points, zip(x, y, strict=True), names, strict=True):
+        name = shortened(name, 22)
+        width = 3.4 * len(name)
+        for up, across in product((0, 7, -7, 14, -14, 21, -21, 28, -28, -35, -42), (4, -4 - width)):
+            box = (left + across, bottom + up - 3.2, left + across + width, bottom + up + 3.2)
+            inside = box[0] > 0 and box[2] < axes.bbox.width * 72 / axes.figure.dpi + 8
+            if inside and not any(box[0] < t[2] and t[0] < box[2] and box[1] < t[3] and t[1] < box[3] for t in taken):
+                break
+        taken.append(box)
+        line = {"arrowstyle": "-", "color": "#9aa3af", "lw": 0.4, "shrinkA": 0, "relpos": (float(across < 0), 0.5)}
+        style = {"va": "center", "ha": "left" if across > 0 else "right", "fontsize": 6}
+        offset = (4 * np.sign(across), up)
+        axes.annotate(name, place, offset, textcoords="offset points", arrowprops=line if up else None, **style)
 
 
 def shortened(name: str, most: int = 30) -> str:

@@ -1,8 +1,8 @@
 """The one page template, and how numbers are written on it. Everything put on a page is escaped."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -56,6 +56,10 @@ def in_cell(estimate: float, low: float, high: float, digits: int = 2) -> str:
     return Markup("{}\n<small>{} to {}</small>").format(*(number(value, digits) for value in (estimate, low, high)))
 
 
+def plus_minus(mean: float, spread: float, digits: int = 3) -> str:
+    return number(mean, digits) + ("" if np.isnan(spread) else f" ± {number(spread, digits)}")
+
+
 def p_value(p: float) -> str:
     return "" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
@@ -67,6 +71,11 @@ def series(words: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shown(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
+    """A table for the page. Its cells keep their types, and so `in_cell` its markup."""
+    return pd.DataFrame(list(rows), dtype=object)
 
 
 def counts_table(counts: dict[str, int]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from nlp_toolkit.models.calibration import confidence
 from nlp_toolkit.report.charts import Chart
 from nlp_toolkit.report.curves import Curve, Triage, performance_chart
-from nlp_toolkit.report.page import Section, counted, in_cell, in_words, p_value, percent
+from nlp_toolkit.report.page import Section, counted, in_cell, in_words, p_value, percent, shown
 from nlp_toolkit.report.scored import Scored
 from nlp_toolkit.stats.metrics import share_interval
 from nlp_toolkit.stats.resampling import RESAMPLES
@@ -96,7 +96,7 @@ def result_sections(scored: list[Scored], chosen: Mapping[str, Scored]) -> list[
 
 
 def comparison_section(comparisons: pd.DataFrame) -> Section:
-    table = pd.DataFrame(
+    table = shown(
         {
             "Label": row.label,
             "Model": row.model,
@@ -118,18 +118,18 @@ def comparison_section(comparisons: pd.DataFrame) -> Section:
 def label_chart(scored: list[Scored], chosen: Scored) -> Chart:
     """Of two classes, a line for each model; of more, the chosen model's line for each class."""
     label = chosen.label
-    shown = [one for one in scored if one.label is label] if len(label.classes) == 2 else [chosen]
+    drawn = [one for one in scored if one.label is label] if len(label.classes) == 2 else [chosen]
     curves = [
         Curve(
             one.model if len(label.classes) == 2 else label.classes[code],
             one.codes == code,
             one.answers.probability[:, code],
         )
-        for one in shown
+        for one in drawn
         for code in one.names
     ]
-    triage = [Triage(confidence(*one.answers[1:3]), ~one.right, one.answers.review) for one in shown]
-    subject = f"{label.name}, {chosen.model}" if len(shown) == 1 else label.name
+    triage = [Triage(confidence(*one.answers[1:3]), ~one.right, one.answers.review) for one in drawn]
+    subject = f"{label.name}, {chosen.model}" if len(drawn) == 1 else label.name
     each = ", each class against the rest" * (len(label.classes) > 2)
     caption = (
         f"{subject}{each}. Dashed lines are chance or perfect calibration. The dot under Review is the flag's cut-off."
@@ -145,7 +145,9 @@ def _metrics_table(scored: list[Scored], chosen: Mapping[str, Scored], columns: 
         names: dict[Any, str] = {None: one.label.name} if len(one.names) > 1 else {}
         names.update(one.names if best or not names else {})
         for code, name in names.items():
-            size = f"{len(one.codes):,}" if code is None else f"{(one.codes == code).sum():,} of {len(one.codes):,}"
+            size = (
+                f"{len(one.codes):,}" if code is None else f"{(one.codes == code).sum():,}\xa0of\xa0{len(one.codes):,}"
+            )
             row: dict[str, object] = {
                 "Label": name + " (mean)" * (code is None),
                 "Model": one.model + " ✓" * (best and several),
@@ -156,7 +158,7 @@ def _metrics_table(scored: list[Scored], chosen: Mapping[str, Scored], columns: 
                 for metric, title in columns.items()
             }
 
-    return pd.DataFrame([row for one in scored for row in rows(one)], dtype=object)
+    return shown(row for one in scored for row in rows(one))
 
 
 def _review_row(scored: Scored) -> dict[str, object]:

@@ -7,7 +7,7 @@ from nlp_toolkit.models.fitted import Fitted
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
-SHOWN, SPELLINGS_READ = 10, 100
+SHOWN, SPELLINGS_READ = 8, 100
 
 
 def phrase_table(fitted: list[Fitted], corpus: Corpus, patients: Array) -> pd.DataFrame | None:

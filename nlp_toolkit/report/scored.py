@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.labels import Label
 from nlp_toolkit.models.fitted import Answers
+from nlp_toolkit.parallel import Workers, run_jobs
 from nlp_toolkit.stats.comparison import benjamini_hochberg, delong, mcnemar, resampled_difference
 from nlp_toolkit.stats.metrics import class_names, mean_over_classes, metric_table, resampled_auc, resampled_share
 from nlp_toolkit.stats.resampling import Bootstrap, bootstrap, interval
@@ -103,3 +105,9 @@ def compare(scored: list[Scored], reference: str) -> pd.DataFrame:
         rows, columns=["label", "model", "reference", "metric", "test", "difference", "low", "high", "p"]
     )
     return table.assign(p_adjusted=table.groupby("metric")["p"].transform(lambda p: benjamini_hochberg(p.to_numpy())))
+
+
+def all_metrics(scored: list[Scored], jobs: Workers) -> pd.DataFrame:
+    for one, table in zip(scored, run_jobs(attrgetter("metrics"), scored, "Resampling patients", jobs), strict=True):
+        one.metrics = table
+    return pd.concat([one.metrics for one in scored], ignore_index=True)

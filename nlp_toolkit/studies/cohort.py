@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.labels import Label, parse_label
+from nlp_toolkit.data.labels import Label
 from nlp_toolkit.data.reports import as_reports, known_values, patient_groups
+from nlp_toolkit.data.sources import Labelling, apart_from_model, read_labelling
 from nlp_toolkit.data.splits import patients_per_class
 from nlp_toolkit.data.tables import column_key, require_column, rows_of
 from nlp_toolkit.errors import InputError, listing
@@ -31,19 +32,34 @@ class Cohort:
     keywords: dict[str, list[str]]
     counts: dict[str, int]
     no_patient: bool
+    extra: dict[str, Labelling]  # the labels that also have guided or model-made values, which only train
+    rated: Array  # reports that need a place in the split although they may have no label
 
     @property
     def labelled(self) -> Array:
-        return np.any([label.codes >= 0 for label in self.labels], axis=0)
+        return np.any([self.rated, *(label.codes >= 0 for label in self.labels)], axis=0)
+
+    @property
+    def train_only(self) -> Array:
+        return np.any([np.zeros(len(self.groups)), *(one.train_only >= 0 for one in self.extra.values())], axis=0)
 
     def task(self, label: Label, train: Array, validation: Array, unseen: Array, seed: int) -> Task:
         """From masks over the reports. No report of a patient in `validation` or `unseen` is read in training."""
-        known = label.codes >= 0
-        barred = np.isin(self.groups, self.groups[validation | unseen])
-        rest = ~barred & ~(train & known) & ~self.corpus.empty
-        masks = (train & known, validation & known, rest)
-        keywords = self.keywords.get(column_key(label.name), [])
-        return Task(self.corpus, self.patients, label, *map(np.flatnonzero, masks), keywords=keywords, seed=seed)  # type: ignore[misc,arg-type]
+        known, barred = label.codes >= 0, np.isin(self.groups, self.groups[validation | unseen])
+        extra = self.extra[label.name].train_only if label.name in self.extra else np.full(len(known), -1)
+        only = (extra >= 0) & ~barred
+        rows = train & known | only
+        return Task(
+            self.corpus,
+            self.patients,
+            replace(label, codes=np.where(only, extra, label.codes)),
+            np.flatnonzero(rows),
+            validation=np.flatnonzero(validation & known),
+            unlabelled=np.flatnonzero(~barred & ~rows & ~self.corpus.empty),
+            keywords=self.keywords.get(column_key(label.name), []),
+            seed=seed,
+            train_only=np.flatnonzero(only),
+        )
 
     def require_patients(self, label: Label, among: Array, least: int, purpose: str, remedy: str) -> None:
         counts = patients_per_class(self.groups[among], label.codes[among], len(label.classes))
@@ -74,12 +90,13 @@ def prepare(
     patterns: Mapping[str, str] | None,
     ner: str | None,
     seed: int,
+    rated: Array | None = None,
 ) -> Cohort:
-    reports = as_reports(reports)
+    reports = apart_from_model(as_reports(reports))
     columns = dict.fromkeys(require_column(reports, name, "--label") for name in labels)
     if own := {"report_id", "patient_id", "text"} & set(columns):
         raise InputError(f"{own.pop()} cannot be a label. Choose another column with --label.")
-    parsed = [parse_label(reports[column], column) for column in columns]
+    parsed = [read_labelling(reports, column) for column in columns]
     by_label = {column_key(name): list(words) for name, words in (keywords or {}).items()}
     if unknown := set(by_label) - set(map(column_key, columns)):
         raise InputError(
@@ -89,13 +106,20 @@ def prepare(
     patients = presumed_patients(groups) if no_patient else groups
     rules = load_rules(language or _english(reports["text"]), sections, headings)
 
-    labelled = np.any([label.codes >= 0 for label in parsed], axis=0)
+    rated = np.zeros(len(reports), bool) if rated is None else rated
+    labelled = np.any([rated, *((one.people >= 0) | (one.model >= 0) for one in parsed)], axis=0)
     rows = np.union1d(np.flatnonzero(labelled), at_most(np.flatnonzero(~labelled), MOST_UNLABELLED, seed))
     kept = reports.iloc[rows]
     corpus = training_corpus(kept["text"].tolist(), rules, known_values(kept, known), check_patterns(patterns), ner)
-    parsed = [replace(label, codes=np.where(corpus.empty, -1, label.codes[rows])) for label in parsed]
-    for label in parsed:
+    parsed = [one.take(rows, corpus.empty) for one in parsed]
+    extra = {one.fair.name: one for one in parsed if (one.train_only >= 0).any() or (one.model >= 0).any()}
+    for label in (one.fair for one in parsed):
         if (found := len(np.unique(label.codes[label.codes >= 0]))) < 2:
+            if label.name in extra:
+                raise InputError(
+                    f"Guided and model-made labels cannot test a model, and the other labels of {label.name!r} have "
+                    "fewer than two classes. Label more randomly drawn reports, as in review's random stream."
+                )
             raise InputError(
                 f"{label.name!r} has {'only one class' if found else 'no labels'} among the reports with text. "
                 "A blank means unlabelled, so write 0 or No where the finding is absent."
@@ -110,7 +134,12 @@ def prepare(
         "Labelled reports used": int(usable.sum()),
         "Their distinct texts" if no_patient else "Their patients": len(np.unique(groups[rows][usable])),
     }
-    return Cohort(kept, corpus, groups[rows], patients[rows], parsed, by_label, counts, no_patient)
+    for name, one in extra.items():
+        guided = (one.train_only >= 0) & (one.people >= 0)
+        counts[f"Guided labels of {name}, which only train"] = int(guided.sum())
+        counts[f"Model-made labels of {name}, which only train"] = int(((one.train_only >= 0) & ~guided).sum())
+    fair, rated = [one.fair for one in parsed], rated[rows] & ~corpus.empty
+    return Cohort(kept, corpus, groups[rows], patients[rows], fair, by_label, counts, no_patient, extra, rated)
 
 
 def foreign_language(texts: pd.Series, share: float) -> str | None:

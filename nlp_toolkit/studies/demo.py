@@ -8,6 +8,7 @@ import pandas as pd
 
 from nlp_toolkit.data.synthetic import FINDINGS, synthetic_reports
 from nlp_toolkit.report.result import Result, check_folder
+from nlp_toolkit.studies.feasibility import feasibility
 from nlp_toolkit.studies.predict import predict
 from nlp_toolkit.studies.settings import record_of
 from nlp_toolkit.studies.train import train
@@ -17,7 +18,7 @@ NOTICE = "Every report, patient and rater here is synthetic. These figures say n
 
 
 def demo(out: str | os.PathLike[str] = "demo", seed: int = 0, jobs: int | None = None) -> Result:
-    """Write a study to `out`, with `data/`, `registry.csv` and a comparison of models in `comparison/`."""
+    """Write a study to `out`, with `data/`, `registry.csv`, and further studies in `comparison/` and `feasibility/`."""
     reports, ratings = synthetic_reports(450 + UNLABELLED_PATIENTS, seed)
     labels = ["diagnosis", *FINDINGS]
     unlabelled = pd.factorize(reports["patient_id"])[0] >= 450
@@ -32,7 +33,10 @@ def demo(out: str | os.PathLike[str] = "demo", seed: int = 0, jobs: int | None =
     check_folder(out, record_of(train, settings))
     result = train(**settings)  # type: ignore[arg-type]
     networks = ["textminer", "cnn"] if find_spec("keras") else []
-    result.parts["comparison"] = train(reports, ["diagnosis"], ["logistic", "lasso", *networks], seed=seed, jobs=jobs)
+    result.parts["comparison"] = train(reports, ["diagnosis"], ["phrase", "lasso", *networks], seed=seed, jobs=jobs)
+    result.parts["feasibility"] = feasibility(
+        reports, ratings, rater="rater", labels=list(FINDINGS), folds=5, seed=seed, jobs=jobs
+    )
     result.tables |= files | {"registry": predict(result, reports, jobs=jobs)}
     for part in (result, *result.parts.values()):
         part.title, part.summary = f"Synthetic demo: {part.title.lower()}", [NOTICE, *part.summary]

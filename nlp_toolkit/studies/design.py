@@ -34,13 +34,20 @@ class Design:
 
     def tasks(self, cohort: Cohort, label: Label, seed: int) -> list[tuple[Task, Array]]:
         """Each fit and the rows that it is tested on. The last fit is the one to keep."""
-        known, validation = label.codes >= 0, self.part == "validation"
+        validation = self.part == "validation"
         tested = [self.part == fold for fold in self.parts] if self.name == "cv" else []
         trainable = ~np.isin(self.part, ["", "validation", "test"])
         return [
-            (cohort.task(label, trainable & ~test, validation, test | self.unseen, seed), np.flatnonzero(test & known))
+            (cohort.task(label, trainable & ~test, validation, test | self.unseen, seed), np.flatnonzero(test))
             for test in [*tested, self.part == "test"]
         ]
+
+    def roles(self, cohort: Cohort) -> Array:
+        """`part`, and "train" for the other reports whose guided or model-made labels are trained on."""
+        barred = np.isin(cohort.groups, cohort.groups[self.unseen | (self.part == "validation")])
+        folds = dict(zip(cohort.groups[self.part != ""], self.part[self.part != ""], strict=True))
+        own = np.array([folds.get(group, "train") for group in cohort.groups], dtype=object)
+        return np.where((self.part == "") & cohort.train_only & ~barred, own, self.part)
 
 
 def choose_design(cohort: Cohort, holdout: bool, folds: int | None, test_where: str | None, seed: int) -> Design:
@@ -65,10 +72,11 @@ def choose_design(cohort: Cohort, holdout: bool, folds: int | None, test_where: 
     return cross_validation(cohort, folds or FOLDS, seed, reason)
 
 
-def cross_validation(cohort: Cohort, folds: int, seed: int, reason: str = "") -> Design:
+def cross_validation(cohort: Cohort, folds: int, seed: int, reason: str = "", least: int | None = None) -> Design:
+    """Each class needs a patient for each fold, unless `least` says otherwise."""
     for label in cohort.labels:
         remedy = "Label more, merge classes, or ask for fewer --folds."
-        cohort.require_patients(label, cohort.labelled, folds, f"{folds} folds", remedy)
+        cohort.require_patients(label, cohort.labelled, least or folds, f"{folds} folds", remedy)
     part = _deal(cohort, cohort.labelled, {str(fold + 1): 1 for fold in range(folds)}, seed)
     description = (
         f"{reason}Performance was estimated by nested cross-validation: {folds} outer folds of patients, stratified "

@@ -8,15 +8,16 @@ import pandas as pd
 
 from nlp_toolkit.data.labels import match_label
 from nlp_toolkit.data.reports import as_reports, patient_groups
+from nlp_toolkit.data.sources import fair_only
 from nlp_toolkit.data.tables import find_column, require_column, rows_of
 from nlp_toolkit.errors import InputError, listing
-from nlp_toolkit.models.fitted import Answers, Fitted
+from nlp_toolkit.models.fitted import Fitted
 from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.report.page import Section, counted, counts_table, in_cell
 from nlp_toolkit.report.performance import INTERVALS, finding, label_chart, result_sections
 from nlp_toolkit.report.result import Result
-from nlp_toolkit.report.scored import Scored
+from nlp_toolkit.report.scored import Scored, all_metrics
 from nlp_toolkit.studies.seen import trained_on
 from nlp_toolkit.studies.settings import Jobs, Names, Seed, study
 from nlp_toolkit.studies.subgroups import levels, shareable_column
@@ -47,6 +48,7 @@ def evaluate(
     new_ids: bool = False,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Score the models saved in `folder` on labelled reports, with nothing refitted. `by` names subgroup columns.
 
@@ -57,7 +59,7 @@ def evaluate(
     offered = models.choose(model, list(labels))
     fitted = [one for one in offered if labels or find_column(reports, one.label)] or offered
     truth = [
-        match_label(reports[require_column(reports, one.label, "--labels")], one.label, tuple(one.classes))
+        match_label(fair_only(reports, require_column(reports, one.label, "--labels")), one.label, tuple(one.classes))
         for one in fitted
     ]
     labelled = np.any([label.codes >= 0 for label in truth], axis=0)
@@ -73,7 +75,7 @@ def evaluate(
     rows = np.flatnonzero(labelled & ~overlap)
     counts = reports.attrs.get("counts", {}) | {
         "Reports": len(reports),
-        "Reports with no label": int((~labelled).sum()),
+        "Reports with no label, or only a guided or model-made one": int((~labelled).sum()),
     }
     assumed, reports, groups = "patient_id" not in reports, reports.iloc[rows], groups[rows]
     corpus = build_corpus(reports["text"].tolist(), models.rules)
@@ -90,7 +92,7 @@ def evaluate(
     scored = [score(one, label.codes) for one, label in zip(fitted, truth, strict=True)]
     chosen = {one.label.name: one for one in scored}
     tables = {
-        "metrics": pd.concat(run_jobs(lambda one: one.metrics, scored, "Resampling patients", jobs), ignore_index=True),
+        "metrics": all_metrics(scored, scheduler or jobs),
         "predictions": pd.concat((one.predictions(reports) for one in scored), ignore_index=True),
     }
     counts |= {
@@ -132,8 +134,7 @@ def _subgroups(scored: list[Scored], columns: list[pd.Series], jobs: int | None)
         for column in columns:
             values = column.fillna("(blank)").to_numpy()[one.answers.rows]
             for level in np.unique(values):
-                answers = Answers(*(array[values == level] for array in one.answers))
-                parts.append((f"{column.name}={level}", replace(one, answers=answers)))
+                parts.append((f"{column.name}={level}", replace(one, answers=one.answers.where(values == level))))
     tables = run_jobs(lambda part: part[1].metrics.assign(subgroup=part[0]), parts, "Scoring subgroups", jobs)
     full = pd.concat(tables, ignore_index=True)
     shown = [

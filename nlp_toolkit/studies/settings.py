@@ -24,12 +24,12 @@ FORMAT_VERSION = 1
 LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba", "nltk", "spacy", "pingouin", "keras", "tensorflow")
 
 
-def _distinct(values: Any) -> Any:
+def distinct(values: Any) -> Any:
     listed = [values] if isinstance(values, str | int | float) else () if values is None else values
     return list(dict.fromkeys(listed)) if hasattr(listed, "__iter__") else listed
 
 
-Names = Annotated[Sequence[str], BeforeValidator(_distinct)]
+Names = Annotated[Sequence[str], BeforeValidator(distinct)]
 SomeNames = Annotated[Names, Field(min_length=1)]
 NamesBy = Mapping[str, Names] | None
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
@@ -57,10 +57,15 @@ def carry_out(
     record = _record(function.__name__, arguments)
     if out is not None:
         check_folder(out, record)
+    checkpoint = None
+    if "checkpoint" in arguments and (folder := arguments["checkpoint"] or out and Path(out).resolve().parent):
+        checkpoint = arguments["checkpoint"] = Path(folder, f".unfinished-{record['fingerprint'][:24]}.jsonl")
     result = function(**arguments)
     result.record = record
     if out is not None:
         result.save(out)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
     return result
 
 

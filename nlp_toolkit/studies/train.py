@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.data.sources import RANDOM, source_of
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.calibration import confidence
 from nlp_toolkit.models.fitted import DEFAULT_ACCURACY
 from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
 from nlp_toolkit.models.storage import ModelSet
-from nlp_toolkit.parallel import run_jobs
+from nlp_toolkit.report.audit import audit_table
 from nlp_toolkit.report.result import Result
-from nlp_toolkit.report.scored import compare, ids_of
+from nlp_toolkit.report.scored import all_metrics, compare, ids_of
 from nlp_toolkit.stats.baseline import baseline_table
 from nlp_toolkit.studies import seen, train_page
 from nlp_toolkit.studies.cohort import Cohort, prepare
@@ -47,6 +48,7 @@ def train(
     ner: str | None = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Fit each of `models` to each of the columns `labels`, and validate them on unseen patients.
 
@@ -73,16 +75,19 @@ def train(
     ]
     best = [own[0] for own in ranked]
     scored = [t.validated for t in trials if "validation" in design.parts] + [t.tested for t in trials]
-    used = design.part != ""
+    roles = design.roles(cohort)
+    used = roles != ""
     tables = {
-        "metrics": pd.concat(run_jobs(lambda one: one.metrics, scored, "Resampling patients", jobs), ignore_index=True),
-        "split": ids_of(cohort.reports).assign(split=design.part)[used].reset_index(drop=True),
+        "metrics": all_metrics(scored, scheduler or jobs),
+        "split": ids_of(cohort.reports).assign(split=roles)[used].reset_index(drop=True),
         "predictions": pd.concat((one.predictions(cohort.reports) for one in scored), ignore_index=True),
         "private/disagreements": _disagreements(cohort, best),
         seen.FINGERPRINTS: seen.fingerprints(cohort, used & (design.part != "test")),
     }
     if len(models) > 1:
         tables["comparisons"] = compare([t.tested for t in trials], reference)
+    if len(audit := audit_table(cohort.extra.values(), cohort.groups, seed)):
+        tables["model_label_audit"] = audit
     if characteristics is not None:
         tables["baseline"] = characteristics
     summary, page = train_page.describe(cohort, design, trials, best, tables, seed, grid, review_accuracy)
@@ -91,6 +96,11 @@ def train(
         "parts": design.parts,
         "language": cohort.corpus.rules.language,
     }
+    resolved["random_labels"] = [
+        label.name
+        for label in cohort.labels
+        if (source_of(cohort.reports, label.name)[label.codes >= 0] == RANDOM).all()
+    ]
     resolved["models"] = [
         {"label": t.fitted.label, "model": t.fitted.model, "chosen": t in best} | t.fitted.scorer.settings
         for t in trials

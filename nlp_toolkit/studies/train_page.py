@@ -6,9 +6,11 @@ import pandas as pd
 from nlp_toolkit import __version__
 from nlp_toolkit.models.registry import MODELS
 from nlp_toolkit.models.regressions import DEFAULT_GRID, FULL_GRID
+from nlp_toolkit.report.audit import audit_section
 from nlp_toolkit.report.page import Section, counted, counts_table, number, p_value, percent, series
 from nlp_toolkit.report.performance import INTERVALS, comparison_section, finding, label_chart, result_sections
 from nlp_toolkit.report.phrases import phrase_table
+from nlp_toolkit.report.tripod import TEXT_STUDY, tripod_section
 from nlp_toolkit.studies.cohort import Cohort
 from nlp_toolkit.studies.design import Design
 from nlp_toolkit.studies.trials import Trial
@@ -31,6 +33,11 @@ def describe(
         f"{_size(cohort, design.part != '')} had labels. The figures below are {where}.",
         *map(finding, chosen.values()),
     ]
+    if cohort.train_only.any():
+        summary.append(
+            f"{counted(int(cohort.train_only.sum()), 'report')} had guided or model-made labels. Those only trained, "
+            "and never for a patient who was being tested or validated on."
+        )
     if len(trials) > len(best):
         summary.append(
             "For each label the model named, and ticked below, is the one that did best in validation. predict uses it."
@@ -45,6 +52,8 @@ def describe(
     sections = [Section("Data", [counts_table(cohort.counts | left_out), _parts_table(cohort, design)])]
     if "baseline" in tables:
         sections.append(_baseline_section(tables["baseline"]))
+    if "model_label_audit" in tables:
+        sections.append(audit_section(tables["model_label_audit"]))
     sections += result_sections(tested, chosen)
     if "comparisons" in tables:
         sections.append(comparison_section(tables["comparisons"]))
@@ -75,7 +84,8 @@ def describe(
     methods = (
         f"{text_methods(cohort, models, grid)} {design.description} {decisions} {INTERVALS}{comparing} {software(seed)}"
     )
-    return summary, [*sections, Section("Methods", [methods, _settings_table(trials)])]
+    sections.append(Section("Methods", [methods, _settings_table(trials)]))
+    return summary, [*sections, tripod_section(sections, TEXT_STUDY)]
 
 
 def text_methods(cohort: Cohort, models: list[str], grid: bool) -> str:

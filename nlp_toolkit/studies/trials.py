@@ -6,9 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from nlp_toolkit.data.labels import Label
 from nlp_toolkit.models.fitted import DEFAULT_ACCURACY, Answers, Fitted, fit_model
-from nlp_toolkit.models.task import Task
+from nlp_toolkit.models.registry import is_network
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.report.scored import Scored
 from nlp_toolkit.stats.metrics import mean_ranking_scores
@@ -25,6 +24,7 @@ class Trial:
     fitted: Fitted
     tested: Scored
     validated: Scored  # the kept fit, on the reports that tuned it
+    unlabelled: Answers  # on the held-out reports that lack this label
     merit: tuple[float, float]  # AUC and average precision in tuning, over all fits
 
 
@@ -36,25 +36,32 @@ def run_trials(
     jobs: int | None,
     grid: bool,
     accuracy: float = DEFAULT_ACCURACY,
+    keep: bool = True,
 ) -> list[Trial]:
-    def fit(job: tuple[str, Task, Array]) -> tuple[Fitted, Answers, Answers]:
-        model, task, test = job
-        fitted, tuned = fit_model(model, replace(task, grid=grid), accuracy)
-        return fitted, tuned, fitted.answer(cohort.corpus, test)
+    """Unless the models are wanted to `keep`, cross-validation ends without a refit on everything."""
+    tasks = [design.tasks(cohort, label, seed)[: None if keep else -1] for label in cohort.labels]
+    # Fold by fold, so that labels share what is learned from a fold's text.
+    work = list(product(range(len(tasks[0])), range(len(tasks)), models))
 
-    def trial(label: Label, model: str, fits: list[tuple[Fitted, Answers, Answers]]) -> Trial:
-        fitted, tuned, tested = zip(*fits, strict=True)
-        pooled = Answers.join(list(tuned))
+    def fit(job: tuple[int, int, str]) -> tuple[Fitted | None, Answers, Answers]:
+        fold, label, model = job
+        task, test = tasks[label][fold]
+        fitted, tuned = fit_model(model, replace(task, grid=grid), accuracy)
+        return fitted if fold == len(tasks[0]) - 1 else None, tuned, fitted.answer(cohort.corpus, test)
+
+    def trial(number: int, model: str) -> Trial:
+        label = cohort.labels[number]
+        fitted, tuned, tested = zip(*(fits[fold, number, model] for fold in range(len(tasks[0]))), strict=True)
+        pooled, answers = Answers.join(list(tuned)), Answers.join(list(tested))
+        known = label.codes[answers.rows] >= 0
         return Trial(
             fitted[-1],
-            Scored(label, model, design.split, Answers.join(list(tested)), cohort.groups, seed),
+            Scored(label, model, design.split, answers.where(known), cohort.groups, seed),
             Scored(label, model, "validation", tuned[-1], cohort.groups, seed),
+            answers.where(~known),
             mean_ranking_scores(label.codes[pooled.rows], pooled.probability),
         )
 
-    tasks = [design.tasks(cohort, label, seed) for label in cohort.labels]
-    work = [(model, *one) for own, model in product(tasks, models) for one in own]
-    fits = run_jobs(fit, work, "Fitting models", jobs)
-    trials = [trial(label, model, [next(fits) for _ in tasks[0]]) for label, model in product(cohort.labels, models)]
-    next(fits, None)  # ends the progress bar
-    return trials
+    # Keras runs one fit at a time in a process.
+    fits = dict(zip(work, run_jobs(fit, work, "Fitting models", jobs, any(map(is_network, models))), strict=True))
+    return [trial(number, model) for number, model in product(range(len(tasks)), models)]

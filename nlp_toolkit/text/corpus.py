@@ -1,7 +1,8 @@
 """Reports tokenised once, as flat arrays. Every fold and resample is then a selection of rows."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import partial
 from threading import RLock
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from nlp_toolkit.text.tokens import tokenise
 
 T = TypeVar("T")
 BLOCK = 1000  # reports tokenised at a time
-_deriving = RLock()
+REMEMBERED = 12
 
 
 @dataclass(eq=False)
@@ -34,8 +35,13 @@ class Corpus:
     section: np.ndarray
     assertion: np.ndarray
     identifier: np.ndarray
-    _derived: dict[Hashable, Any] = field(default_factory=dict, kw_only=True)
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _lock: Any = field(default_factory=RLock, init=False)
     for_training: bool = field(default=False, kw_only=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the tokens, and derives the rest itself."""
+        return partial(Corpus, **{f.name: getattr(self, f.name) for f in fields(self) if f.init}), ()
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -63,10 +69,23 @@ class Corpus:
     def derive(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something about the corpus once, for all labels, folds and threads."""
         if key not in self._derived:
-            with _deriving:
+            with self._lock:
                 if key not in self._derived:
                     self._derived[key] = compute()
         return self._derived[key]
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Like `derive`, for things about a selection of rows: only the latest few are kept."""
+        with self._lock:
+            recent: dict[Hashable, Any] = self.derive("recent", dict)
+            slot: Any = recent.pop(key, None) or (RLock(), [])
+            recent[key] = slot
+            if len(recent) > REMEMBERED:
+                del recent[next(iter(recent))]
+        with slot[0]:
+            if not slot[1]:
+                slot[1].append(compute())
+        return slot[1][0]
 
 
 def build_corpus(
