@@ -71,7 +71,7 @@ def _results(function: Callable[[Any], T], items: Iterator[Any], jobs: Workers, 
     if jobs == 1 or len(first) < 2 and not isinstance(jobs, str):
         yield from map(function, chain(first, items))
         return
-    pool = _cluster(function, jobs) if isinstance(jobs, str) else _cores(function, jobs, processes)
+    pool = _cluster(function, jobs) if isinstance(jobs, str) else local_pool(function, jobs, processes)
     with pool as (submit, workers):
         pending: deque[Any] = deque()
         for item in chain(first, items):
@@ -83,7 +83,8 @@ def _results(function: Callable[[Any], T], items: Iterator[Any], jobs: Workers, 
 
 
 @contextmanager
-def _cores(function: Callable[[Any], Any], jobs: int | None, processes: bool) -> Iterator[tuple[Callable, int]]:
+def local_pool(function: Callable[[Any], Any], jobs: int | None, processes: bool) -> Iterator[tuple[Callable, int]]:
+    """Yield a function that submits an item and returns its future, and the number of workers."""
     from joblib.externals.loky import ProcessPoolExecutor, cpu_count
 
     workers = jobs or cpu_count()
@@ -139,7 +140,10 @@ def _start_worker(function: bytes, parent: int) -> None:
         psutil.Process(parent).wait()
         os._exit(1)
 
+    from joblib.externals.loky import process_executor
+
     global _job
+    process_executor._MAX_MEMORY_LEAK_SIZE = 2**62  # importing TensorFlow would pass for a leak, and restart us
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent deals with Ctrl-C
     Thread(target=leave_with_parent, daemon=True).start()
     _job = pickle.loads(function)

@@ -1,12 +1,14 @@
 """Each command reads its files and calls one public function."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import nlp_toolkit as nt
 from nlp_toolkit.cli.options import (
+    DayFirst,
     Grid,
     Identifiers,
     Jobs,
@@ -24,13 +26,14 @@ from nlp_toolkit.cli.options import (
     Scheduler,
     Seed,
     Study,
+    Unneeded,
     Wording,
+    check_output,
     command,
     finish,
     saved,
     text,
 )
-from nlp_toolkit.errors import InputError
 
 
 @command
@@ -83,17 +86,31 @@ def predict(
     model: OneModel = None,
     evidence: Annotated[bool, Option("--evidence", help="Add the deciding sentence, redacted.")] = False,
     known: Known = None,
-    no_patient: Annotated[bool, Option("--no-patient", hidden=True)] = False,
+    by_patient: Annotated[
+        bool, Option("--by-patient", help="One row per patient: any positive, and its first date.")
+    ] = False,
+    date: Annotated[str | None, text("The reports' date for --by-patient, if it is not called date.")] = None,
+    day_first: DayFirst = None,
+    no_patient: Unneeded = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> str:
-    """Label reports with a trained model."""
-    _check_output(out, reports, folder)
-    table = nt.predict(folder, reading.read(reports), model=model, evidence=evidence, known=known or (), jobs=jobs)
-    _write(table, out)
-    flagged, empty = table.filter(regex="_review$").any(axis=1), table.filter(regex="_probability$").isna().all(axis=1)
+    """Label reports with a trained model. Run it again to resume."""
+    from nlp_toolkit.data.saved import is_risk_model
+    from nlp_toolkit.data.writing import write_table
+    from nlp_toolkit.studies.predict import predict_file
+
+    check_output(out, reports, folder)
+    options = {"model": model, "evidence": evidence, "known": known or (), "by_patient": by_patient, "date": date}
+    if is_risk_model(folder):
+        write_table(table := nt.predict(folder, reading.read_for(folder, reports), **options), out)
+        return (
+            f"Wrote {len(table):,} cases to {out}: {table.iloc[:, -1].sum():,} flagged for unknown or missing values."
+        )
+    counts = predict_file(folder, reports, out, asdict(reading), scheduler or jobs, day_first, **options)
     return (
-        f"Wrote {len(table):,} reports to {out}: {flagged.sum():,} flagged for review, of which {empty.sum():,} are "
-        "empty and have no answer."
+        f"Wrote {counts['rows']:,} {'patients' if by_patient else 'reports'} to {out}: {counts['flagged']:,} flagged "
+        f"for review, of which {counts['empty']:,} have no text and so no answer."
     )
 
 
@@ -120,7 +137,8 @@ def evaluate(
 ) -> str:
     """Score a frozen model on another site or year."""
     return finish(
-        nt.evaluate, out, folder=folder, reports=reading.read(reports, joining), labels=label, model=model, by=by,
+        nt.evaluate, out, folder=folder, reports=reading.read_for(folder, reports, joining), labels=label,
+        model=model, by=by,
         no_patient=no_patient, exclude_seen=exclude_seen, new_ids=new_ids, seed=seed, jobs=jobs,
         scheduler=scheduler,
     )  # fmt: skip
@@ -138,20 +156,23 @@ def redact(
     accept_incomplete: Annotated[
         bool, Option("--accept-incomplete", help="Go on although the text is not English.")
     ] = False,
+    no_patient: Unneeded = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> str:
-    """Remove identifiers from reports."""
-    from nlp_toolkit.studies.redact import read_key, save_redacted
+    """Remove identifiers from reports. Run it again to resume."""
+    from nlp_toolkit.studies.redact import redact_file
 
-    _check_output(out, reports)
-    private, settings = out.with_name(f"{out.name.partition('.')[0]}-private"), identifiers.settings()
-    key = key or private / "key.txt"
-    secret, table = read_key(key), reading.read(reports)
-    options = {"language": language, "accept_incomplete": accept_incomplete, "jobs": jobs}
-    redacted = nt.redact_reports(table, keep=keep or (), key=secret, **options, **settings)
-    save_redacted(table, redacted, out, private, key, secret, **settings)
+    check_output(out, reports)
+    private = out.with_name(f"{out.name.partition('.')[0]}-private")
+    options = {
+        "keep": keep or (),
+        "language": language,
+        "accept_incomplete": accept_incomplete,
+    } | identifiers.settings()
+    rows = redact_file(reports, out, private, key or private / "key.txt", asdict(reading), scheduler or jobs, **options)
     return (
-        f"Wrote {len(redacted):,} reports to "
+        f"Wrote {rows:,} reports to "
         f"{out}.{' The text is not English, so names and places remain.' * accept_incomplete}\nNo automatic "
         f"redaction is complete: read {private / 'audit.html'} before you share it.\nNever share {private}, which "
         "links the pseudonyms to patients."
@@ -167,18 +188,3 @@ def run(
     """Repeat a study from its saved settings."""
     out = out or (study if study.is_dir() else study.parent)
     return saved(nt.run(study, out, jobs), out)
-
-
-def _check_output(out: Path, inputs: list[Path], folder: Path | None = None) -> None:
-    from nlp_toolkit.data.writing import check_table_path
-
-    check_table_path(out)
-    own = [folder / f"{name}.csv" for name in ("metrics", "split", "predictions")] if folder else []
-    if out.exists() and any(path.exists() and out.samefile(path) for path in [*inputs, *own]):
-        raise InputError(f"Writing to {out} would destroy an input. Choose another --out.")
-
-
-def _write(table: Any, out: Path) -> None:
-    from nlp_toolkit.data.writing import write_table
-
-    write_table(table, out)

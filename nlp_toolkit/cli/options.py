@@ -32,7 +32,7 @@ def text(help: str, metavar: str = "COL") -> Any:
 Reports = Annotated[
     list[Path], Argument(help="CSV, Excel, Parquet, JSON Lines or RPDR files, or a folder of .txt files.")
 ]
-Study = Annotated[Path, Argument(help="The folder that train wrote.", metavar="DIR")]
+Study = Annotated[Path, Argument(help="The folder that train or risk wrote.", metavar="DIR")]
 OutFolder = Annotated[Path, text("A new folder for the results.", "DIR")]
 OutFile = Annotated[Path, text("The file to write: .csv, .tsv, .csv.gz, .xlsx, .parquet or .jsonl.", "FILE")]
 Labels = Annotated[list[str], text("A column to learn; repeat for several. Blank cells are unlabelled.")]
@@ -42,6 +42,7 @@ Models = Annotated[
 ]
 OneModel = Annotated[str | None, text("Use this model instead of each label's best in validation.", "NAME")]
 NoPatient = Annotated[bool, Option("--no-patient", help="Each report is from a different patient.")]
+Unneeded = Annotated[bool, Option("--no-patient", hidden=True)]  # accepted where it changes nothing
 Grid = Annotated[bool, Option("--grid", help="Tune lasso over the published 140 settings.")]
 Known = Annotated[
     list[str] | None, text("A further column of names or numbers to treat as identifiers in its row's text.")
@@ -52,6 +53,9 @@ Encoding = Annotated[str | None, text("Needed only if it is not UTF-8, UTF-16 or
 Seed = Annotated[int, Option(help="The same seed gives the same result.", metavar="N")]
 Jobs = Annotated[int | None, Option(help="Cores to use; all by default.", metavar="N", min=1)]
 Scheduler = Annotated[str | None, text("Spread the work over the Dask cluster whose scheduler is here.", "ADDRESS")]
+DayFirst = Annotated[
+    bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False)
+]
 Rater = Annotated[str | None, text("The column that says who gave each rating.")]
 _Quiet = Annotated[bool, Option("--quiet", help="Print nothing but errors.")]
 _column = text
@@ -69,6 +73,16 @@ class Reading:
     def read(self, paths: list[Path], joining: "Joining | None" = None) -> Any:
         return nt.read_reports(paths, **asdict(self), **(asdict(joining) if joining else {}))
 
+    def read_for(self, folder: Path, paths: list[Path], joining: "Joining | None" = None) -> Any:
+        """Reports for a text model, or tables for a risk model."""
+        from nlp_toolkit.data.saved import is_risk_model
+
+        if not is_risk_model(folder):
+            return self.read(paths, joining)
+        from nlp_toolkit.studies.risk_use import read_cases
+
+        return read_cases(folder, paths, self.sheet, self.encoding)
+
 
 @dataclass
 class Joining:
@@ -82,9 +96,7 @@ class Joining:
     ] = None
     date: Annotated[str | None, text("The reports' date, for --window.")] = None
     labels_date: Annotated[str | None, text("The labels' date, if its column has another name.")] = None
-    day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False)
-    ] = None
+    day_first: DayFirst = None
 
 
 @dataclass
@@ -146,6 +158,10 @@ def pairs(entries: list[str] | None, form: str) -> dict[str, list[str]]:
     return found
 
 
+def named(entries: list[str] | None, form: str) -> dict[str, str] | None:
+    return {name: values[-1] for name, values in pairs(entries, form).items()} or None
+
+
 def command(function: Callable[..., str]) -> None:
     """Register a command, which returns what to print when it has finished."""
     parameters = inspect.signature(function).parameters
@@ -178,6 +194,15 @@ def finish(study: Callable[..., Any], out: Path, **settings: Any) -> str:
     from nlp_toolkit.studies.settings import carry_out
 
     return saved(carry_out(study, {name: value for name, value in settings.items() if value is not None}, out), out)
+
+
+def check_output(out: Path, inputs: list[Path], folder: Path | None = None) -> None:
+    from nlp_toolkit.data.writing import check_table_path
+
+    check_table_path(out)
+    own = [folder / f"{name}.csv" for name in ("metrics", "split", "predictions")] if folder else []
+    if out.exists() and any(path.exists() and out.samefile(path) for path in [*inputs, *own]):
+        raise InputError(f"Writing to {out} would destroy an input. Choose another --out.")
 
 
 def saved(result: Any, out: Path) -> str:

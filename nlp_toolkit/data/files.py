@@ -1,16 +1,18 @@
 """One file in, its cells out, as text. What the cells mean is decided in `tables`."""
 
+import codecs
 import csv
 import gzip
 import io
 import json
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +22,8 @@ from python_calamine import CalamineError, CalamineWorkbook
 from nlp_toolkit.errors import InputError, listing
 
 MAX_FILE_BYTES = 4 * 2**30
+MAX_CELL = 2**25  # characters; an unclosed quotation mark must not swallow a whole file
+BLOCK_ROWS = 1000
 EXCEL_CELL_LIMIT = 32_767
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 REPORT_END = "[report_end]"
@@ -27,43 +31,46 @@ REPORT_END = "[report_end]"
 Rows = list[list[str]]
 
 
-def read_cells(path: Path, sheet: str | None, encoding: str | None) -> Rows | pd.DataFrame:
-    """Rows whose header is still to be found or, where the format names its columns, a table."""
+def read_cells(path: Path, sheet: str | None, encoding: str | None) -> Iterator[Rows | pd.DataFrame]:
+    """Blocks of rows whose header is still to be found or, where the format names its columns, of tables.
+
+    Delimited text and Parquet are read a block at a time, and other formats whole.
+    """
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir():
-        return _folder(path, encoding)
-    if suffix in WORKBOOKS:
-        return _workbook(path, sheet)
-    if suffix in (".parquet", ".pq"):
-        with _reading(path, "Parquet"):
-            table = pd.read_parquet(io.BytesIO(_bytes(path)), dtype_backend="numpy_nullable")
-        return table.reset_index() if any(table.index.names) else table
-    text = read_text(path, encoding)
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        return _json_lines(path, text)
-    if "report_text" in text[:2000].lower().partition("\n")[0].strip().split("|") and REPORT_END in text:
-        return _rpdr(path, text)
-    return _delimited(path, text)
+        yield _folder(path, encoding)
+    elif suffix in WORKBOOKS:
+        yield _workbook(path, sheet)
+    elif suffix in (".parquet", ".pq"):
+        yield from _parquet(path)
+    elif suffix in (".jsonl", ".ndjson", ".json"):
+        yield _json_lines(path, read_text(path, encoding))
+    else:
+        encoding = encoding or _encoding(path)
+        with _text(path, encoding) as file:
+            head = _without_nul(file.read(2**20))
+        if "report_text" in head[:2000].lower().partition("\n")[0].strip().split("|") and REPORT_END in head:
+            yield _rpdr(path, read_text(path, encoding))
+        else:
+            yield from _delimited(path, encoding, head)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The file's text, with Unix line ends."""
-    data = _bytes(path)
-    if encoding is None:
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-        encoding = match.encoding if match else "utf_8"
-    try:
-        text = data.decode(encoding)
-    except LookupError:
-        raise InputError(f"{encoding!r} is not an encoding. Try --encoding utf-8 or cp1252.") from None
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text:
+    with _text(path, encoding or _encoding(path)) as file:
+        blocks = []
+        for block in iter(lambda: file.read(2**24), ""):
+            check_size(path, len(blocks) * 2**24)
+            blocks.append(_without_nul(block))
+    return "".join(blocks)
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
         raise InputError(
-            f"{path.name} is not text in {encoding}. Name its encoding with --encoding, "
-            "or save it as CSV (UTF-8), .xlsx or .parquet."
+            f"{path.name} is over the limit of {MAX_FILE_BYTES / 2**30:g} GB. Export it in parts. "
+            "Only predict and redact read larger files, as CSV or Parquet."
         )
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def cell_text(value: object) -> str:
@@ -84,25 +91,62 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
     """Libraries' messages can quote the data, so none is passed on."""
     try:
         yield
-    except (CalamineError, pa.ArrowException, zlib.error, gzip.BadGzipFile, EOFError):
+    except (CalamineError, pa.ArrowException, zlib.error, EOFError, OSError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
         raise InputError(
             f"{path.name} cannot be read as {kind}: it is damaged, cut off, locked by a password "
             "or of another type. Export it again."
         ) from None
 
 
-def _bytes(path: Path) -> bytes:
-    size = path.stat().st_size
-    if size <= MAX_FILE_BYTES:
-        data = path.read_bytes()
-        if path.suffix.lower() == ".gz":
-            with _reading(path, "gzip"):
-                unpacked = gzip.GzipFile(fileobj=io.BytesIO(data))
-                blocks = islice(iter(lambda: unpacked.read(2**24), b""), MAX_FILE_BYTES // 2**24 + 1)
-                data = b"".join(blocks)
-        if len(data) <= MAX_FILE_BYTES:
-            return data
-    raise InputError(f"{path.name} is over the limit of {MAX_FILE_BYTES / 2**30:g} GB. Export it in parts.")
+@contextmanager
+def _binary(path: Path) -> Iterator[Any]:
+    with _reading(path, "gzip"), (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        yield file
+
+
+def _encoding(path: Path) -> str:
+    """Judged by the first lines that are not plain ASCII."""
+    with _binary(path) as file:
+        blocks = iter(lambda: file.read(2**20) + file.readline(2**23), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+        sample += file.read(len(sample) % 2 if b"\0" in sample else 0)  # UTF-16 comes in pairs
+    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    return match.encoding if match else "utf_8"
+
+
+@contextmanager
+def _text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
+    try:
+        with _binary(path) as file:
+            name = codecs.lookup(encoding).name
+            yield io.TextIOWrapper(file, "utf-8-sig" if name == "utf-8" else name)
+    except LookupError:
+        raise InputError(f"{encoding!r} is not an encoding. Try --encoding utf-8 or cp1252.") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path.name} is not text in {encoding}. Name its encoding with --encoding, "
+            "or save it as CSV (UTF-8), .xlsx or .parquet."
+        ) from None
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise UnicodeError
+    return text
+
+
+def _parquet(path: Path) -> Iterator[pd.DataFrame]:
+    from pyarrow.parquet import ParquetFile
+
+    with _binary(path) as raw, _reading(path, "Parquet"):
+        file, row = ParquetFile(raw, buffer_size=2**20, pre_buffer=False), 1
+        for batch in file.iter_batches(BLOCK_ROWS, use_threads=False):
+            table = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+            table = table.drop(columns=[name for name in table.columns if name.startswith("__index_level_")])
+            yield table.set_axis(range(row, row + len(table)))
+            row += len(table)
 
 
 def _folder(path: Path, encoding: str | None) -> pd.DataFrame:
@@ -123,8 +167,9 @@ def _folder(path: Path, encoding: str | None) -> pd.DataFrame:
 
 
 def _workbook(path: Path, sheet: str | None) -> Rows:
-    with _reading(path, "a workbook"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(_bytes(path)))
+    check_size(path, path.stat().st_size)
+    with _binary(path) as file, _reading(path, "a workbook"):
+        book = CalamineWorkbook.from_filelike(file)
         names = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
         chosen = [name for name in names if sheet is None or name.strip().lower() == sheet.strip().lower()]
         if names and len(chosen) != 1:
@@ -162,30 +207,44 @@ def _rpdr(path: Path, text: str) -> Rows:
     return [header, *([cell.strip() for cell in record.split("|", len(header) - 1)] for record in records)]
 
 
-def _delimited(path: Path, text: str) -> Rows:
-    csv.field_size_limit(2**31 - 1)
-    delimiter = max(",\t;|", key=lambda candidate: _regularity(text[: 2**20], candidate))
-    rows: Rows = []
-    for quote in ('"', None) if delimiter in "\t|" else '"':
-        rows = []  # databases write tabs and pipes without quoting, so there a quote can be plain text
+def _delimited(path: Path, encoding: str, head: str) -> Iterator[Rows]:
+    csv.field_size_limit(MAX_CELL)
+    delimiter = max(",\t;|", key=lambda candidate: _regularity(head, candidate))
+
+    def blocks(quote: str | None) -> Iterator[Rows]:
+        rows: Rows = []
+        with _text(path, encoding) as file:
+            done, reader = 0, csv.reader(map(_without_nul, file), delimiter=delimiter, quotechar=quote, strict=True)
+            try:
+                while True:
+                    rows.extend(islice(reader, BLOCK_ROWS))
+                    if not rows:
+                        return
+                    yield rows
+                    done, rows = done + len(rows), []
+            except csv.Error as error:
+                raise InputError(
+                    f"Row {done + len(rows) + 1} of {path.name} has an unmatched quotation mark, or the file is cut "
+                    "off. Export it again, or save it as .xlsx."
+                ) from (None if "expected after" not in str(error) else _StrayQuote())
+
+    quote: str | None = '"'
+    if delimiter in "\t|":  # databases write tabs and pipes without quoting, so there a quote can be plain text
         try:
-            rows.extend(csv.reader(_lines(text), delimiter=delimiter, quotechar=quote, strict=True))
-            return rows
-        except csv.Error as error:
-            if "end of data" in str(error):
-                break
-    raise InputError(
-        f"Row {len(rows) + 1} of {path.name} has an unmatched quotation mark, or the file is cut off. "
-        "Export it again, or save it as .xlsx."
-    )
+            deque(blocks(quote), 0)
+        except InputError as error:
+            if not isinstance(error.__cause__, _StrayQuote):
+                raise
+            quote = None
+    return blocks(quote)
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line + "\n" for line in text.split("\n"))
+class _StrayQuote(Exception):
+    pass
 
 
 def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
     """How many of the first rows share one width. Prose defeats csv.Sniffer, and so do title rows."""
-    rows = islice(csv.reader(_lines(sample), delimiter=delimiter), 200)
+    rows = islice(csv.reader(io.StringIO(sample), delimiter=delimiter), 200)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))

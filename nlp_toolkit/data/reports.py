@@ -1,12 +1,13 @@
 """From a table to reports: one row each, with `report_id`, `patient_id` and `text` in front."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.data.files import BLOCK_ROWS
 from nlp_toolkit.data.join import join_labels
 from nlp_toolkit.data.sources import apart_from_model
 from nlp_toolkit.data.tables import (
@@ -18,10 +19,16 @@ from nlp_toolkit.data.tables import (
     read_table,
     require_column,
     rows_of,
+    table_blocks,
 )
-from nlp_toolkit.errors import InputError
+from nlp_toolkit.errors import InputError, listing
 
 MAX_REPORT_CHARACTERS = 2_000_000
+BLOCK_CHARACTERS = 5_000_000
+_REPEATS = (
+    "Remove the repeats or choose another column with --id. If each row is one line of a report, name the "
+    "line-number column with --line."
+)
 
 # Column names that need no option: ours, then those of RPDR, mPower and OMOP.
 KNOWN_NAMES = {
@@ -64,8 +71,7 @@ def read_reports(
     """
     options: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
     chosen = {"report_id": id, "patient_id": patient, "text": text}
-    expect = [name for role, given in chosen.items() for name in ([given] if given else KNOWN_NAMES[role])]
-    table = read_table(paths, sheet=sheet, encoding=encoding, expect=expect)
+    table = read_table(paths, sheet=sheet, encoding=encoding, expect=_expected(chosen))
     counts = {"Rows read": len(table), **table.attrs["counts"]}
     reports = _name_columns(table, chosen)
     if line:
@@ -88,6 +94,38 @@ def read_reports(
     options |= {"reader": "reports", "paths": table.attrs["source"]["paths"]}
     reports.attrs = {"counts": counts, "source": options}
     return reports
+
+
+def report_blocks(paths: Paths, **reading: Any) -> Iterator[pd.DataFrame]:
+    """`read_reports` a block at a time. Lines of one report can be anywhere, so with `line` all is read at once."""
+    if reading.get("line"):
+        yield from in_blocks(read_reports(paths, **reading))
+        return
+    chosen = {role: reading.get(option.strip("-")) for role, option in OPTIONS.items()}
+    hashes, count, checked = list[np.ndarray](), 0, 0
+
+    def check_repeats() -> None:
+        ordered = np.concatenate(hashes)
+        ordered.sort()
+        if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
+            places = listing(np.flatnonzero(np.concatenate(hashes) == twice[0]) + 1)
+            raise InputError(f"Report ids repeat, as in reports {places}, counted from the top. {_REPEATS}")
+
+    for table in table_blocks(as_paths(paths), reading.get("sheet"), reading.get("encoding"), _expected(chosen)):
+        reports = _check(_name_columns(table, chosen), count + 1)
+        hashes.append(pd.util.hash_array(reports["report_id"].to_numpy(), categorize=False))
+        if (count := count + len(reports)) > 2 * checked:  # early enough, and linear in all
+            check_repeats()
+            checked = count
+        yield from in_blocks(reports)
+    check_repeats()
+
+
+def in_blocks(reports: pd.DataFrame) -> list[pd.DataFrame]:
+    """Each of about BLOCK_CHARACTERS, with short reports counted as longer so that the rows are bounded too."""
+    load = (reports["text"].str.len().to_numpy().clip(BLOCK_CHARACTERS // BLOCK_ROWS // 2)).cumsum()
+    starts = np.flatnonzero(np.diff(load // BLOCK_CHARACTERS, prepend=-1))
+    return [reports.iloc[start:end] for start, end in zip(starts, [*starts[1:], len(reports)], strict=False)]
 
 
 def as_reports(reports: pd.DataFrame) -> pd.DataFrame:
@@ -130,6 +168,10 @@ def text_fingerprints(texts: Iterable[str]) -> np.ndarray:
     return pd.util.hash_array(np.array([" ".join(text.lower().split()) for text in texts], dtype=object))
 
 
+def _expected(chosen: dict[str, str | None]) -> list[str]:
+    return [name for role, given in chosen.items() for name in ([given] if given else KNOWN_NAMES[role])]
+
+
 def _name_columns(table: pd.DataFrame, chosen: dict[str, str | None]) -> pd.DataFrame:
     found = {}
     for role, given in chosen.items():
@@ -164,17 +206,14 @@ def _join_lines(table: pd.DataFrame, line: str) -> pd.DataFrame:
     return merged[table.columns.drop(line)].set_axis(table.index[~table["report_id"].duplicated()])
 
 
-def _check(reports: pd.DataFrame) -> pd.DataFrame:
+def _check(reports: pd.DataFrame, first: int = 1) -> pd.DataFrame:
     if "report_id" not in reports:
-        reports.insert(0, "report_id", [str(number) for number in range(1, len(reports) + 1)])
+        reports.insert(0, "report_id", pd.array([str(number) for number in range(first, first + len(reports))], "str"))
     ids = reports["report_id"]
     if (bad := (ids == "").to_numpy()).any():
         raise InputError(f"The report id is blank in {rows_of(reports, bad)}. Fill it in, or remove the row.")
     if (bad := ids.duplicated(keep=False).to_numpy()).any():
-        raise InputError(
-            f"Report ids repeat in {rows_of(reports, bad)}. Remove the repeats or choose another column with --id. "
-            "If each row is one line of a report, name the line-number column with --line."
-        )
+        raise InputError(f"Report ids repeat in {rows_of(reports, bad)}. {_REPEATS}")
     if (bad := (reports["text"].str.len() > MAX_REPORT_CHARACTERS).to_numpy()).any():
         raise InputError(
             f"The text in {rows_of(reports, bad)} is over the limit of {MAX_REPORT_CHARACTERS:,} characters. "

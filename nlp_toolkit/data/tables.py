@@ -2,13 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from nlp_toolkit.data.files import Rows, cell_text, read_cells
+from nlp_toolkit.data.files import Rows, cell_text, check_size, read_cells
 from nlp_toolkit.errors import InputError, listing
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
@@ -22,24 +24,43 @@ def read_table(
 
     `expect` names columns that mark the header row below any title. `attrs["counts"]` lists what was set aside.
     """
-    files = as_paths(paths)
-    tables = [_read_one(file, sheet, encoding, {column_key(name) for name in expect}) for file in files]
-    names = {column_key(name): name for name in tables[0].columns}
-    for file, table in zip(files, tables, strict=True):
-        if set(map(column_key, table.columns)) != set(names):
-            raise InputError(f"{file.name} and {files[0].name} have different columns. Give them the same header.")
-        table.columns = [names[column_key(name)] for name in table.columns]
-        if len(files) > 1:
-            table.index = [f"{row} of {file.name}" for row in table.index]
-    whole = pd.concat(tables)
-    filled = whole.apply(lambda column: column.str.strip() != "").any(axis="columns")
-    if not filled.any():
-        raise InputError(f"{files[0].name} has a header but no rows. Check the export.")
-    whole = whole[filled.to_numpy()]
-    whole.attrs["counts"] = {"Blank rows skipped": int((~filled).sum())}
+    files, blocks, size = as_paths(paths), [], 0
+    for file in files:
+        check_size(file, file.stat().st_size)
+    for block in table_blocks(files, sheet, encoding, expect):
+        blocks.append(block)
+        check_size(files[-1], size := size + block.attrs["size"])
+    whole = pd.concat(blocks)
+    whole = whole.drop(columns=[name for name in blocks[0].attrs["unnamed"] if (whole[name] == "").all()])
+    whole.attrs = {"counts": {"Blank rows skipped": sum(block.attrs["blank"] for block in blocks)}}
     given = {"sheet": sheet, "encoding": encoding, "expect": list(expect)}
     whole.attrs["source"] = {"reader": "table", "paths": [str(file.resolve()) for file in files]} | given
     return whole
+
+
+def table_blocks(
+    files: list[Path], sheet: str | None, encoding: str | None, expect: Sequence[str]
+) -> Iterator[pd.DataFrame]:
+    """The same table a block at a time, in bounded memory where the format allows."""
+    names, rows = dict[str, str](), 0
+    for file in files:
+        for table in _blocks_of(file, sheet, encoding, set(map(column_key, expect))):
+            unnamed, names = table.attrs.get("unnamed", []), names or {column_key(name): name for name in table.columns}
+            if set(map(column_key, table.columns)) != set(names):
+                raise InputError(f"{file.name} and {files[0].name} have different columns. Give them the same header.")
+            table.columns = [names[column_key(name)] for name in table.columns]
+            if len(files) > 1:
+                table.index = [f"{row} of {file.name}" for row in table.index]
+            blank = np.ones(len(table), bool)
+            for _, column in table.items():
+                if blank.any():
+                    blank &= (column.str.strip() == "").to_numpy()
+            table = table[~blank] if blank.any() else table
+            table.attrs = {"unnamed": unnamed, "blank": int(blank.sum()), "size": int(table.memory_usage().sum())}
+            rows += len(table)
+            yield table
+    if not rows:
+        raise InputError(f"{files[0].name} {'has a header but no rows' if names else 'is empty'}. Check the export.")
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -97,38 +118,51 @@ def checksum(table: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _read_one(path: Path, sheet: str | None, encoding: str | None, expect: set[str]) -> pd.DataFrame:
-    cells = read_cells(path, sheet, encoding)
-    table = cells if isinstance(cells, pd.DataFrame) else _below_header(path, cells, expect)
-    if table.columns.empty:
-        raise InputError(f"{path.name} is empty. Check the export.")
-    table.columns = [str(name).strip() for name in table.columns]
-    if (repeated := table.columns.map(column_key).duplicated()).any():
-        raise InputError(f"Column {repeated.argmax() + 1} of {path.name} repeats an earlier column's name. Rename it.")
-    return pd.DataFrame({name: _tidy(as_text(table[name])) for name in table.columns})
+def _blocks_of(path: Path, sheet: str | None, encoding: str | None, expect: set[str]) -> Iterator[pd.DataFrame]:
+    def header_score(row: list[str]) -> tuple[int, int]:
+        return len(expect & set(map(column_key, row))), sum(bool(cell.strip()) for cell in row)
+
+    header, number, unnamed = list[str](), 1, list[str]()
+    for cells in read_cells(path, sheet, encoding):
+        if isinstance(cells, pd.DataFrame):
+            names, columns = [str(name).strip() for name in cells.columns], [as_text(own) for _, own in cells.items()]
+        else:
+            if not header:
+                top = max(range(min(len(cells), MAX_TITLE_ROWS)), key=lambda at: header_score(cells[at]), default=0)
+                if not any(map(any, cells[top : top + 1])):
+                    return
+                header, cells, number = [name.strip() for name in cells[top]], cells[top + 1 :], top + 2
+                names = [name or f"column_{place}" for place, name in enumerate(header, 1)]
+                unnamed = [name for name, written in zip(names, header, strict=True) if not written]
+            _even_out(path, cells, header, number)
+            index = pd.RangeIndex(number, number := number + len(cells))
+            columns = [
+                pd.Series(values, index, "str") for values in list(zip(*cells, strict=True)) or [()] * len(names)
+            ]
+        if (repeated := pd.Index(map(column_key, names)).duplicated()).any():
+            raise InputError(
+                f"Column {repeated.argmax() + 1} of {path.name} repeats an earlier column's name. Rename it."
+            )
+        if names:
+            table = pd.DataFrame(dict(zip(names, map(_tidy, columns), strict=True)))
+            table.attrs["unnamed"] = unnamed
+            yield table
 
 
 def _tidy(column: pd.Series) -> pd.Series:
     """One kind of line break, and no apostrophe that was only there to stop a spreadsheet formula."""
-    for pattern, replacement in ((r"(?:_x000[dD]_|\r)+\n?", "\n"), (r"^'([=+\-@\t])", r"\1")):
-        if column.str.contains(pattern.replace("([", "(?:[")).any():
-            column = column.str.replace(pattern, replacement, regex=True)
+    data = b"".join(chunk.buffers()[2] or b"" for chunk in pa.chunked_array(pa.array(column.array)).chunks)
+    if b"\r" in data or b"_" in data and b"_x000" in data:  # far quicker than a regular expression
+        column = column.str.replace(r"(?:_x000[dD]_|\r)+\n?", "\n", regex=True)
+    if b"'" in data and column.str.startswith("'").any():
+        column = column.str.replace(r"^'([=+\-@\t])", r"\1", regex=True)
     return column
 
 
-def _below_header(path: Path, rows: Rows, expect: set[str]) -> pd.DataFrame:
-    def header_score(row: list[str]) -> tuple[int, int]:
-        return len(expect & set(map(column_key, row))), sum(bool(cell.strip()) for cell in row)
-
-    if not any(map(any, rows)):
-        return pd.DataFrame()
-    top = max(range(min(len(rows), MAX_TITLE_ROWS)), key=lambda position: header_score(rows[position]))
-    header, width = rows[top], len(rows[top])
-    while not any(rows[-1]):
-        rows.pop()
-    named = max((position + 1 for position, name in enumerate(header) if name.strip()), default=0)
-    body = rows[top + 1 :]
-    for number, row in enumerate(body, top + 2):
+def _even_out(path: Path, rows: Rows, header: list[str], first: int) -> None:
+    """Rows may differ from the header in length only by empty cells."""
+    width, named = len(header), max(place for place, name in enumerate(header, 1) if name or place == 1)
+    for number, row in enumerate(rows, first):
         if len(row) != width:
             if any(map(str.strip, row[width:])) or (len(row) < named and any(map(str.strip, row))):
                 raise InputError(
@@ -137,6 +171,3 @@ def _below_header(path: Path, rows: Rows, expect: set[str]) -> pd.DataFrame:
                     "or save the file as .xlsx."
                 )
             row[:] = (row + [""] * width)[:width]
-    table = pd.DataFrame(body, index=range(top + 2, len(rows) + 1), columns=range(width), dtype="str")
-    used = [position for position in range(width) if header[position].strip() or (table[position] != "").any()]
-    return table[used].set_axis([header[i].strip() or f"column_{i + 1}" for i in used], axis="columns")

@@ -1,12 +1,16 @@
 """Write tables and folders whole or not at all."""
 
+import gzip
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from nlp_toolkit.data.files import EXCEL_CELL_LIMIT
 from nlp_toolkit.data.tables import rows_of
@@ -50,20 +54,41 @@ def check_table_path(path: str | os.PathLike[str]) -> None:
 
 
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write in the format that the name asks for. Text stays text in a spreadsheet."""
+    write_blocks([table], path)
+
+
+def write_blocks(blocks: Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Write one table in the format that the name asks for. Text stays text in a spreadsheet."""
     check_table_path(path)
     suffix = Path(path).suffix.lower()
-    with staged(path) as draft:
-        if suffix == ".parquet":
-            table.to_parquet(draft, index=False)
-        elif suffix == ".jsonl":
-            table.to_json(draft, orient="records", lines=True, force_ascii=False)
-        elif suffix == ".xlsx":
-            _write_workbook(table, draft)
-        else:
-            safe = pd.DataFrame({name: _no_formulas(column) for name, column in table.items()})
-            safe.columns = _no_formulas(table.columns.to_series())
-            safe.to_csv(draft, index=False, sep="\t" if suffix == ".tsv" else ",", lineterminator="\n")
+    with staged(path) as draft, ExitStack() as stack:
+        if suffix == ".xlsx":
+            _write_workbook(blocks, draft)
+            return
+        file: Any = stack.enter_context((gzip.open if suffix == ".gz" else open)(draft, "wb"))
+        for number, table in enumerate(blocks):
+            if suffix == ".parquet":
+                from pyarrow.parquet import ParquetWriter
+
+                data = pa.Table.from_pandas(table, preserve_index=False)
+                file = file if number else stack.enter_context(ParquetWriter(file, data.schema))
+                file.write_table(data.cast(file.schema))
+            elif suffix == ".jsonl":
+                file.write(table.to_json(orient="records", lines=True, force_ascii=False, double_precision=15).encode())
+            else:
+                separator = "\t" if suffix == ".tsv" else ","
+                if not number:
+                    _write_rows(pd.DataFrame([table.columns], dtype="str"), file, separator)
+                _write_rows(table, file, separator)
+
+
+def _write_rows(table: pd.DataFrame, file: Any, separator: str) -> None:
+    """Arrow formats numbers many times faster than pandas does. It quotes all text or none."""
+    columns = [_no_formulas(column) for _, column in table.items()]
+    data = pa.Table.from_arrays(list(map(pa.array, columns)), list(map(str, range(len(columns)))))
+    text = (column for column in columns if not pd.api.types.is_numeric_dtype(column))
+    quoting = "needed" if any(column.str.contains(r'[",;|\t\r\n]').any() for column in text) else "none"
+    csv.write_csv(data, file, csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting))
 
 
 def _no_formulas(column: pd.Series) -> pd.Series:
@@ -71,13 +96,18 @@ def _no_formulas(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
     text = column.astype("str")
-    risky = text.str.contains(r"^[=+\-@\t]") & ~text.str.fullmatch(r"[+-]?\d+(?:\.\d+)?")
-    return text.mask(risky, "'" + text) if risky.any() else text
+    if not (risky := text.str.contains(r"^[=+\-@\t]")).any():
+        return text
+    return text.mask(risky & ~text.str.fullmatch(r"[+-]?\d+(?:\.\d+)?"), "'" + text)
 
 
-def _write_workbook(table: pd.DataFrame, path: Path) -> None:
-    if len(table) > EXCEL_ROW_LIMIT:
-        raise InputError(f"Excel holds {EXCEL_ROW_LIMIT:,} rows, and there are {len(table):,}. Write a .csv file.")
+def _write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
+    parts, rows = [], 0
+    for block in blocks:
+        parts.append(block)
+        if (rows := rows + len(block)) > EXCEL_ROW_LIMIT:
+            raise InputError(f"Excel holds {EXCEL_ROW_LIMIT:,} rows, and there are more. Write a .csv file.")
+    table = pd.concat(parts)
     for name, column in table.items():
         if (long := (column.astype("str").str.len() > EXCEL_CELL_LIMIT).to_numpy()).any():
             raise InputError(

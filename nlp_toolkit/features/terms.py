@@ -1,6 +1,7 @@
 """Count the terms of a corpus once. A term is known by a 64-bit key, which is the same in every corpus."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple, Protocol
 
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array
 from nlp_toolkit.text.corpus import BLOCK, Corpus
 
 Array = np.ndarray
+CACHED_REPORTS = 200  # whose terms fit in the processor's cache
 MIX = np.uint64(0x9E3779B97F4A7C15)  # part of the saved format, as is `stem_keys`
 
 
@@ -94,12 +96,36 @@ def terms_of(corpus: Corpus, scheme: Scheme) -> Terms:
     return corpus.derive(scheme, lambda: _count(corpus, scheme))
 
 
+class Lookup:
+    """A hash table of the terms that some models know. Counting only those is what makes prediction quick."""
+
+    def __init__(self, keys: Array) -> None:
+        self.keys = np.unique(keys)
+        self._slots = _hash_table(self.keys)
+
+    def restrict(self, corpus: Corpus, scheme: Scheme) -> None:
+        def count() -> Terms:
+            parts, unknown = [], np.zeros(0, np.int32)
+            for start in range(0, max(len(corpus), 1), CACHED_REPORTS):
+                found = scheme.find(corpus, corpus.bounds[start : start + CACHED_REPORTS + 1])
+                term, bounds = _look_up(found.key, found.bounds, self.keys, self._slots)
+                parts.append(_merge_repeats(term, len(self.keys), np.zeros(len(term), bool), bounds)[1:])
+            lengths, *entries = map(np.concatenate, zip(*parts, strict=True))
+            return Terms(self.keys, unknown, unknown, np.r_[0, lengths.cumsum()], *entries)
+
+        corpus.derive(scheme, count)
+
+
 def stem_keys(corpus: Corpus) -> Array:
     def compute() -> Array:
-        digests = b"".join(blake2b(stem.encode(), digest_size=8).digest() for stem in corpus.stems)
-        return np.frombuffer(digests, "<u8").copy()
+        return np.frombuffer(b"".join(map(_digest, corpus.stems)), "<u8").copy()
 
     return corpus.derive("stem keys", compute)
+
+
+@lru_cache(2**17)
+def _digest(stem: str) -> bytes:
+    return blake2b(stem.encode(), digest_size=8).digest()
 
 
 def _count(corpus: Corpus, scheme: Scheme) -> Terms:
@@ -170,3 +196,32 @@ def _totals(bounds: Array, term: Array, rows: Array, weights: Array, size: int) 
             totals[term[i], 0] += weights[position, 0]
             totals[term[i], 1] += weights[position, 1]
     return totals
+
+
+@njit(cache=True, nogil=True)
+def _hash_table(keys: Array) -> Array:
+    """Open addressing, at most an eighth full so that most misses end at the first slot."""
+    size = 64
+    while size < 8 * len(keys):
+        size *= 2
+    slots = np.full(size, -1, np.int32)
+    for number, key in enumerate(keys):
+        at = np.int64(key * MIX >> np.uint64(33)) & (size - 1)
+        while slots[at] >= 0:
+            at = (at + 1) & (size - 1)
+        slots[at] = number
+    return slots
+
+
+@njit(cache=True, nogil=True)
+def _look_up(found: Array, bounds: Array, keys: Array, slots: Array) -> tuple[Array, Array]:
+    term, ends, count, mask = np.empty(len(found), np.int64), np.zeros(len(bounds), np.int64), 0, len(slots) - 1
+    for report in range(len(bounds) - 1):
+        for i in range(bounds[report], bounds[report + 1]):
+            at = np.int64(found[i] * MIX >> np.uint64(33)) & mask
+            while slots[at] >= 0 and keys[slots[at]] != found[i]:
+                at = (at + 1) & mask
+            term[count] = slots[at]
+            count += slots[at] >= 0
+        ends[report + 1] = count
+    return term[:count], ends

@@ -26,7 +26,7 @@ class Calibration:
         draft = cls(slope, offsets.tolist(), 0.5, 1)
         probability = draft.probabilities(scores)
         if probability.shape[1] == 2:
-            draft = cls(slope, draft.offsets, _best_threshold(probability[:, 1]), 1)
+            draft = cls(slope, draft.offsets, best_threshold(probability[:, 1]), 1)
         answers = draft.answers(probability)
         cutoff = _review_cutoff(confidence(probability, answers), answers != codes, accuracy)
         return cls(slope, draft.offsets, draft.threshold, cutoff)
@@ -68,7 +68,7 @@ def _fit_softmax(scores: Array, codes: Array) -> tuple[float, Array]:
     return float(np.exp(best[0])), best[1:]
 
 
-def _best_threshold(probability: Array) -> float:
+def best_threshold(probability: Array) -> float:
     """With calibrated probabilities, F1 peaks at half its best value (Lipton et al. 2014). That is far steadier
     than searching a few positives for the best cut."""
     found = np.sort(probability)[::-1].cumsum()

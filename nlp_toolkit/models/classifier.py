@@ -15,12 +15,12 @@ from nlp_toolkit.data.reports import text_fingerprints
 from nlp_toolkit.data.tables import as_text
 from nlp_toolkit.errors import InputError, listing
 from nlp_toolkit.models.explanation import Explanation, explain
-from nlp_toolkit.models.fitted import DEFAULT_ACCURACY, Fitted, fit_model
+from nlp_toolkit.models.fitted import DEFAULT_ACCURACY, Fitted, Reader, fit_model
 from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
 from nlp_toolkit.models.storage import ModelSet, load_models
 from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
 from nlp_toolkit.models.training_corpus import presumed_patients, training_corpus
-from nlp_toolkit.text.corpus import as_texts, build_corpus
+from nlp_toolkit.text.corpus import as_texts
 from nlp_toolkit.text.language import Rules, load_rules
 
 Array = np.ndarray
@@ -88,14 +88,14 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, texts: Any) -> Array:
         """One column for each of `classes_`. An empty report gets the classes' shares in training."""
         check_is_fitted(self)
-        corpus = build_corpus(as_texts(texts), self.rules_)
+        corpus = self._read(as_texts(texts))
         probability = np.where(corpus.empty[:, None], self.fitted_.shares, self.fitted_.answer(corpus).probability)
         return probability[:, self._order]
 
     def predict(self, texts: Any) -> Array:
         """Of two classes, the positive one from `threshold_` up. An empty report gets None, never a class."""
         check_is_fitted(self)
-        corpus = build_corpus(as_texts(texts), self.rules_)
+        corpus = self._read(as_texts(texts))
         answers = self.classes_[np.argsort(self._order)][self.fitted_.answer(corpus).answer]
         return np.where(corpus.empty, np.array(None), answers) if corpus.empty.any() else answers
 
@@ -104,7 +104,7 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if not isinstance(text, str):
             raise InputError(f"text must be one report as a string, not {type(text).__name__}.")
-        return explain(self.fitted_, build_corpus([text], self.rules_), most)
+        return explain(self.fitted_, self._read([text]), most)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder that `nt.load` and the `predict` command read."""
@@ -115,7 +115,7 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):
         values = pd.Series(fitted.values).to_numpy()
         self._order = np.argsort(values.astype(str) if values.dtype == object else values)
         self.rules_, self.fitted_, self.classes_ = rules, fitted, values[self._order]
-        self.threshold_ = fitted.calibration.threshold
+        self.threshold_, self._read = fitted.calibration.threshold, Reader(rules, [fitted])
         return self
 
     def __sklearn_tags__(self) -> Any:

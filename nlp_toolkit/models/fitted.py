@@ -1,14 +1,18 @@
 """One label's trained model, with everything that turns its scores into answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nlp_toolkit.features.phrases import with_pieces
+from nlp_toolkit.features.terms import Lookup, Scheme
 from nlp_toolkit.models.calibration import Calibration, confidence
 from nlp_toolkit.models.registry import MODELS
 from nlp_toolkit.models.task import Scorer, Task
-from nlp_toolkit.text.corpus import Corpus
+from nlp_toolkit.text.corpus import Corpus, build_corpus
+from nlp_toolkit.text.language import Rules
 
 Array = np.ndarray
 DEFAULT_ACCURACY = 0.95
@@ -61,3 +65,20 @@ def _decide(calibration: Calibration, rows: Array, scores: Array) -> Answers:
     probability = calibration.probabilities(scores)
     answers = calibration.answers(probability)
     return Answers(rows, probability, answers, confidence(probability, answers) < calibration.cutoff)
+
+
+class Reader:
+    """Tokenises new reports for some fitted models, counting only the terms that they know."""
+
+    def __init__(self, rules: Rules, fitted: Sequence[Fitted]) -> None:
+        wanted: dict[tuple[bool, Scheme], list[Array]] = {}
+        for one in fitted:
+            for pieces, scheme, keys in getattr(one.scorer, "vocabularies", ()):
+                wanted.setdefault((pieces, scheme), []).append(keys)
+        self.rules, self._lookups = rules, {way: Lookup(np.concatenate(keys)) for way, keys in wanted.items()}
+
+    def __call__(self, texts: Sequence[str]) -> Corpus:
+        corpus = build_corpus(texts, self.rules)
+        for (pieces, scheme), lookup in self._lookups.items():
+            lookup.restrict(with_pieces(corpus) if pieces else corpus, scheme)
+        return corpus

@@ -1,25 +1,22 @@
 """The Keras networks: `textminer`, `cnn`, `lstm` and `gru`. Keras is imported only when one is used."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from threading import RLock
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import log_softmax
 
-from nlp_toolkit.errors import require
 from nlp_toolkit.features.ngrams import Ngrams, Ranking
 from nlp_toolkit.features.sequences import batches, sequences
 from nlp_toolkit.features.vocabulary import term_names
+from nlp_toolkit.models.compiled import Compiled, import_keras, one_at_a_time
 from nlp_toolkit.models.task import HeldOut, Task, stop_early
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
 BATCH, EPOCHS, PATIENCE = 32, 50, 8
-_one_at_a_time = RLock()  # fits share compiled graphs
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +48,7 @@ class Network:
         keys, codes, classes = ranking.terms.keys[columns], task.label.codes, len(task.label.classes)
         train, test = (cls.read(task.corpus, part, keys) for part in (rows, held))
         random = np.random.default_rng(task.seed)
-        with _one_at_a_time:
+        with one_at_a_time:
             graph = _graph(cls, classes)
             graph.reset(random, np.bincount(codes[rows], minlength=classes) + 0.5)
 
@@ -67,7 +64,7 @@ class Network:
         return model, HeldOut(held, model.scores(task.corpus, held))
 
     def scores(self, corpus: Corpus, rows: Array) -> Array:
-        with _one_at_a_time:
+        with one_at_a_time:
             graph = _graph(type(self), self.classes)
             graph.set_parameters(self.parameters)
             logits = graph.logits(self.read(corpus, rows, self.keys))
@@ -116,44 +113,12 @@ class Gru(Network):
         return [layers.Embedding(tokens, 64, mask_zero=True), layers.GRU(32, use_cudnn=False)]
 
 
-class _Graph:
-    """A compiled network that is reset for each fit, because compiling takes longer than a small fit does."""
-
+class _Graph(Compiled):
     def __init__(self, kind: type[Network], classes: int) -> None:
-        require("keras", "deep", "A network")
-        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # its sums vary with the order of work
-        for pool in ("INTRAOP", "INTEROP"):  # batches this small gain nothing from threads; fits share the cores
-            os.environ.setdefault(f"TF_NUM_{pool}_THREADS", "1")
-        import keras
-
-        self.keras, self.tail, self.classes = keras, kind.tail, classes
+        keras, self.tail, self.classes = import_keras(), kind.tail, classes
         body = kind.layers(keras.layers, kind.vocabulary + 1)
-        self.model = keras.Sequential([keras.Input((None,), dtype="int32"), *body, keras.layers.Dense(classes)])
-        loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-        self.model.compile(keras.optimizers.Adam(kind.learning_rate), loss, jit_compile=False)
-        self.model.optimizer.build(self.model.trainable_variables)
-        self._fresh = [(value, value.numpy()) for value in (*self.model.variables, *self.model.optimizer.variables)]
-
-    def reset(self, random: np.random.Generator, class_counts: Array) -> None:
-        """Keras's default initial values, drawn from `random`; the output starts at the classes' shares."""
-        start = self.keras.initializers
-        drawn = {"embeddings": start.RandomUniform, "kernel": start.GlorotUniform, "recurrent_kernel": start.Orthogonal}
-        for variable, value in self._fresh:
-            if variable.name in drawn:
-                value = drawn[variable.name](seed=int(random.integers(2**30)))(value.shape)
-            elif variable.name == "seed_generator_state":
-                value = np.array([random.integers(2**30), 0], value.dtype)
-            variable.assign(value)
-        self.model.layers[-1].bias.assign(np.log(class_counts / class_counts.sum()).astype(np.float32))
-
-    def parameters(self) -> Array:
-        return np.concatenate([weights.ravel() for weights in self.model.get_weights()])
-
-    def set_parameters(self, parameters: Array) -> None:
-        shapes = [weights.shape for weights in self.model.weights]
-        parts = np.split(parameters, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-        self.model.set_weights([part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)])
+        model = keras.Sequential([keras.Input((None,), dtype="int32"), *body, keras.layers.Dense(classes)])
+        super().__init__(model, kind.learning_rate)
 
     def logits(self, tokens: list[Array]) -> Array:
         logits = np.zeros((len(tokens), self.classes))

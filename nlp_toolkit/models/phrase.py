@@ -76,8 +76,9 @@ class Phrase:
     def topics(self) -> Topics:
         return Topics(self.word_keys, self.idf, self.directions)
 
-    def vocabularies(self, corpus: Corpus) -> list[tuple[Corpus, Scheme, Array]]:
-        return [(with_pieces(corpus), Phrases(), self.keys), (with_pieces(corpus), WORDS, self.word_keys)]
+    @property
+    def vocabularies(self) -> list[tuple[bool, Scheme, Array]]:
+        return [(True, Phrases(), self.keys), (True, WORDS, self.word_keys)]
 
     def scores(self, corpus: Corpus, rows: Array) -> Array:
         corpus = with_pieces(corpus)

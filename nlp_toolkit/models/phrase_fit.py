@@ -57,7 +57,7 @@ class Learner:
             own = self.names if len(task.heads) == 1 else [self.names[head]]
             stems = {word for names in (*own, hints) for name in names for word in name}
             like = np.any([np.zeros(len(self.corpus.stems)), *(is_like(self.corpus, word) for word in stems)], axis=0)
-            self._named.append(np.r_[like, False][words].sum(axis=1, dtype=np.int8))
+            self._named.append(np.r_[like, False].astype(np.int8)[words.T].sum(axis=0, dtype=np.int8))
 
     def fit(self, rows: Array) -> Weights:
         targets, words = self.task.targets(rows).astype(np.float32), self.topics.words(self.corpus, rows)

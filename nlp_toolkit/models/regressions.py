@@ -36,8 +36,9 @@ class TfidfModel:
     def features(self, corpus: Corpus, rows: Array) -> Any:
         return tfidf(corpus, Ngrams(self.counted), rows, self.keys, self.idf)
 
-    def vocabularies(self, corpus: Corpus) -> list[tuple[Corpus, Scheme, Array]]:
-        return [(corpus, Ngrams(self.counted), self.keys)]
+    @property
+    def vocabularies(self) -> list[tuple[bool, Scheme, Array]]:
+        return [(False, Ngrams(self.counted), self.keys)]
 
     def knows(self, corpus: Corpus, rows: Array) -> Array:
         return np.diff(self.features(corpus, rows).indptr) > 0

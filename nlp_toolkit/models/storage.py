@@ -1,26 +1,15 @@
-"""The saved model: a folder with model.json and arrays.npz. Plain data, so loading it runs no code."""
+"""A study's text models, and how they are saved."""
 
-import hashlib
-import io
-import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from nlp_toolkit import __version__
+from nlp_toolkit.data.saved import TEXT_MODEL, fields_of, reading_model, write_model
 from nlp_toolkit.data.tables import column_key
-from nlp_toolkit.data.writing import contents, staged
 from nlp_toolkit.errors import InputError, listing
 from nlp_toolkit.models.calibration import Calibration
 from nlp_toolkit.models.fitted import Fitted
 from nlp_toolkit.models.registry import MODELS
 from nlp_toolkit.text.language import Rules
-
-FORMAT, FORMAT_VERSION = "nlp-toolkit text model", 1
-FILES = ("model.json", "arrays.npz")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,54 +34,17 @@ class ModelSet:
         return [chosen[column_key(label)] for label in labels] if labels else list(chosen.values())
 
     def save(self, path: str | PathLike[str]) -> None:
-        path = Path(path)
-        if path.exists() and (not path.is_dir() or set(contents(path)) - set(FILES)):
-            raise InputError(f"{path} exists and is not a saved model. Choose a new folder.")
-        arrays, entries = dict[str, Any](), []
-        for number, fitted in enumerate(self.fitted):
-            state = _fields(fitted.scorer)
-            for name in [name for name, value in state.items() if isinstance(value, np.ndarray)]:
-                arrays[f"{number}.{name}"] = state.pop(name)
-            entries.append(_fields(fitted) | {"scorer": state, "calibration": asdict(fitted.calibration)})
-        packed = io.BytesIO()
-        np.savez(packed, allow_pickle=False, **arrays)
-        content = {"rules": self.rules.model_dump(), "models": entries}
-        header = {"format": FORMAT, "format_version": FORMAT_VERSION, "written_by": __version__}
-        document = header | {"checksum": _checksum(content, packed.getvalue())} | content
-        with staged(path) as draft:
-            draft.mkdir()
-            (draft / FILES[0]).write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
-            (draft / FILES[1]).write_bytes(packed.getvalue())
+        models = [
+            fields_of(one) | {"scorer": fields_of(one.scorer), "calibration": fields_of(one.calibration)}
+            for one in self.fitted
+        ]
+        write_model(path, TEXT_MODEL, {"rules": self.rules.model_dump(), "models": models})
 
 
 def load_models(path: str | PathLike[str]) -> ModelSet:
-    """`path` is a study's folder, or the `model` folder inside it."""
-    folder = next((place for place in (Path(path), Path(path, "model")) if (place / FILES[0]).is_file()), None)
-    if folder is None:
-        raise InputError(f"There is no saved model in {path}. Name the folder that `train --out` wrote.")
-    damaged = InputError(f"The model in {folder} is damaged or incomplete. Copy the whole folder again, or retrain.")
-    try:
-        document = json.loads((folder / FILES[0]).read_text(encoding="utf-8"))
-        if document["format_version"] > FORMAT_VERSION:
-            raise InputError(f"The model in {folder} was saved by a newer nlp-toolkit. Upgrade to open it.")
-        packed = (folder / FILES[1]).read_bytes()
-        if document["checksum"] != _checksum({name: document[name] for name in ("rules", "models")}, packed):
-            raise damaged
-        arrays, fitted = np.load(io.BytesIO(packed), allow_pickle=False), []
-        for number, entry in enumerate(document["models"]):
-            own = {name.partition(".")[2]: arrays[name] for name in arrays if name.startswith(f"{number}.")}
-            scorer = MODELS[entry["model"]].scorer(**entry["scorer"], **own)
+    with reading_model(path, TEXT_MODEL) as content:
+        fitted = []
+        for entry in content["models"]:
+            scorer = MODELS[entry["model"]].scorer(**entry["scorer"])
             fitted.append(Fitted(**entry | {"scorer": scorer, "calibration": Calibration(**entry["calibration"])}))
-        return ModelSet(Rules(**document["rules"]), fitted)
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, FileNotFoundError):
-        raise damaged from None
-
-
-def _fields(instance: Any) -> dict[str, Any]:
-    return {field.name: getattr(instance, field.name) for field in fields(instance)}
-
-
-def _checksum(content: dict[str, Any], packed: bytes) -> str:
-    return hashlib.sha256(json.dumps(content).encode() + packed).hexdigest()
+        return ModelSet(Rules(**content["rules"]), fitted)

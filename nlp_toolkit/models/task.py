@@ -73,7 +73,11 @@ class Evidence(NamedTuple):
 
 
 class Scorer(Protocol):
-    """A model is a dataclass of arrays and JSON values, which is all that saving it needs."""
+    """A model is a dataclass of arrays and JSON values, which is all that saving it needs.
+
+    It may also have `evidence(corpus)` to explain answers; `terms` and `influence()` for the page's phrases; and
+    `vocabularies`, each as (with pieces?, scheme, keys), so that prediction counts no other terms.
+    """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
 

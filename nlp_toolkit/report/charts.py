@@ -42,7 +42,7 @@ class Chart:
 
     @cached_property
     def svg(self) -> bytes:
-        return self._saved(format="svg", metadata={"Date": None})
+        return self._saved(format="svg", dpi=200, metadata={"Date": None})
 
     @property
     def png(self) -> bytes:
@@ -63,7 +63,7 @@ class Chart:
         return buffer.getvalue()
 
 
-def panels(figure: Any, rows: int, columns: int, below: float = 0, left: float = 0.5) -> list[Any]:
+def panels(figure: Any, rows: int, columns: int, below: float = 0, left: float = 0.5, gap: float = 0.55) -> list[Any]:
     """Axes with fixed margins in inches, which is several times faster than letting matplotlib find them."""
     width, height = figure.get_size_inches()
     margins = {
@@ -72,8 +72,8 @@ def panels(figure: Any, rows: int, columns: int, below: float = 0, left: float =
         "top": 1 - 0.24 / height,
         "bottom": (0.42 + below) / height,
     }
-    inner = ((width - left - 0.12 - 0.55 * (columns - 1)) / columns, (height - 0.66 - below - 0.68 * (rows - 1)) / rows)
-    spacing = {"wspace": 0.55 / inner[0], "hspace": 0.68 / inner[1]}
+    inner = ((width - left - 0.12 - gap * (columns - 1)) / columns, (height - 0.66 - below - 0.68 * (rows - 1)) / rows)
+    spacing = {"wspace": gap / inner[0], "hspace": 0.68 / inner[1]}
     return list(figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins | spacing).ravel())
 
 

@@ -24,7 +24,8 @@ class Triage(NamedTuple):
     flagged: Array
 
 
-def performance_chart(name: str, caption: str, curves: list[Curve], triage: list[Triage]) -> Chart:
+def performance_chart(name: str, caption: str, curves: list[Curve], triage: list[Triage], risks: bool = False) -> Chart:
+    """`risks` are seldom near 0 or 1, so their calibration is shown by tenths of the cases."""
     few = len(curves) <= len(COLOURS)
     below = legend_height(len(curves)) if few and len(curves) > 1 else 0
 
@@ -43,9 +44,9 @@ def performance_chart(name: str, caption: str, curves: list[Curve], triage: list
             recall, right = hits / max(hits[-1], 1), hits / (hits + false)
             precision.plot(np.r_[0, recall], np.r_[right[0], right], drawstyle="steps-pre", **style)
             precision.plot([0, 1], [truth.mean()] * 2, **GUIDE)
-            predicted, observed, low, high = _calibration_points(truth, probability)
+            predicted, observed, low, high = _calibration_points(truth, probability, risks)
             calibration.plot(predicted, observed, marker="o", **style)
-            if len(curves) == 1:
+            if len(curves) == 1 and not risks:
                 calibration.vlines(predicted, low, high, linewidth=0.6, **style)
         for axes in rest:
             _draw_triage(axes, triage, COLOURS if len(triage) == len(curves) else ("#444444",))
@@ -67,8 +68,9 @@ def roc_points(truth: Array, score: Array) -> tuple[Array, Array]:
     return np.r_[0, false / max(false[-1], 1)], np.r_[0, hits / max(hits[-1], 1)]
 
 
-def _calibration_points(truth: Array, probability: Array) -> Array:
-    bins = np.digitize(probability, [0.05, 0.2, 0.4, 0.6, 0.8, 0.95])
+def _calibration_points(truth: Array, probability: Array, tenths: bool) -> Array:
+    edges = np.quantile(probability, np.arange(1, 10) / 10) if tenths else [0.05, 0.2, 0.4, 0.6, 0.8, 0.95]
+    bins = np.digitize(probability, edges)
     members = [bins == number for number in np.unique(bins)]
     return np.array([(probability[m].mean(), truth[m].mean(), *wilson(truth[m].mean(), m.sum())) for m in members]).T
 

@@ -100,7 +100,7 @@ def comparison_section(comparisons: pd.DataFrame) -> Section:
         {
             "Label": row.label,
             "Model": row.model,
-            "Metric": {"auc": "AUC"}.get(row.metric, row.metric),
+            "Metric": (_RANKING | _ANSWERS)[row.metric],
             "Difference": in_cell(row.difference, row.low, row.high, 3),
             "Test": row.test,
             "p": p_value(row.p),

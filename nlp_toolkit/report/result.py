@@ -30,6 +30,7 @@ class Result:
     model: Any = None
     resolved: dict[str, Any] = field(default_factory=dict)  # what the study decided for itself
     record: dict[str, Any] = field(default_factory=dict)  # what it was asked
+    folds: Any = None  # the models of cross-validation
     parts: dict[str, "Result"] = field(default_factory=dict)  # further studies, saved in folders of their own
 
     @property
@@ -46,10 +47,10 @@ class Result:
         with staged(folder) as draft:
             self._write(draft)
 
-    def _write(self, folder: Path) -> None:
+    def _write(self, folder: Path, part: str = "") -> None:
         (folder / "figures").mkdir(parents=True)
         charts = self._charts()
-        for name, chart in progress(charts.items(), "Drawing figures", len(charts)):
+        for name, chart in progress(charts.items(), f"Drawing figures{f' for {part}' * bool(part)}", len(charts)):
             (folder / "figures" / f"{name}.svg").write_bytes(chart.svg)
             (folder / "figures" / f"{name}.png").write_bytes(chart.png)
         (folder / "report.html").write_text(self.html(), encoding="utf-8")
@@ -57,8 +58,10 @@ class Result:
             write_table(table, folder / f"{name}.csv")
         if self.model is not None:
             self.model.save(folder / "model")
-        for name, part in self.parts.items():
-            part._write(folder / name)
+        if self.folds is not None:
+            self.folds.save(folder / "folds")
+        for name, further in self.parts.items():
+            further._write(folder / name, name)
         (folder / STUDY_FILE).write_text(tomli_w.dumps(self.record | {"resolved": self.resolved}), encoding="utf-8")
 
     def _charts(self) -> dict[str, Chart]:

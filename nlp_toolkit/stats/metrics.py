@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from numba import njit
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from nlp_toolkit.stats.resampling import Bootstrap, interval, wilson
 
@@ -12,6 +12,7 @@ METRICS = (
     "auc", "average_precision", "prevalence", "accuracy", "sensitivity", "specificity", "ppv", "npv", "f1", "brier",
     "calibration_intercept", "calibration_slope", "calibration_in_the_large",
 )  # fmt: skip
+REFITTED = ("auc", "average_precision", "brier", "calibration_intercept", "calibration_slope")
 EXTREME = 1e-12  # probabilities are kept this far from 0 and 1 to take their logit
 
 
@@ -21,13 +22,20 @@ def resampled_metrics(truth: Array, probability: Array, answer: Array, sample: B
     y, p = truth[order].astype(np.float64), probability[order].astype(np.float64)
     patient = sample.patient[order]
     auc, average_precision, brier, *cells = _ranked(y, p, answer[order].astype(np.int64), patient, sample.draws).T
-    calibration = _calibration(y, logit(p.clip(EXTREME, 1 - EXTREME)), patient, sample.draws).T
+    calibration = _calibration(y, logit(p.clip(EXTREME, 1 - EXTREME)), patient, sample.draws, True).T
     tn, fp, fn, tp = cells
     n = tn + fp + fn + tp
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = ((tp + fn) / n, (tp + tn) / n, tp / (tp + fn), tn / (tn + fp), tp / (tp + fp), tn / (tn + fn))
         values = (auc, average_precision, *shares, 2 * tp / (2 * tp + fp + fn), brier, *calibration)
     return dict(zip(METRICS, values, strict=True))
+
+
+def refitted_metrics(truth: Array, log_odds: Array, weightings: list[Array], calibration: list[bool]) -> list[Array]:
+    """REFITTED (columns) for each resample (rows), where each has log odds of its own: once under each weighting."""
+    y, order, p = truth.astype(np.float64), np.argsort(-log_odds), expit(log_odds)
+    pairs = zip(weightings, calibration, strict=False)
+    return [_refitted(y, log_odds, p, order, weights.astype(np.uint8), wanted) for weights, wanted in pairs]
 
 
 def resampled_auc(truth: Array, score: Array, sample: Bootstrap) -> Array:
@@ -119,6 +127,25 @@ def _ranking(truth: Array, score: Array, sample: Bootstrap) -> Array:
 
 
 @njit(cache=True, nogil=True)
+def _refitted(truth: Array, log_odds: Array, risk: Array, orders: Array, weights: Array, calibration: bool) -> Array:
+    out, n = np.full((len(weights), 5), np.nan), len(truth)
+    y, x, p, row, answer = np.empty(n), np.empty(n), np.empty(n), np.empty(n, np.int64), np.zeros(n, np.int64)
+    for b in range(len(weights)):
+        m = 0
+        for i in orders[b]:
+            if weights[b, i]:
+                y[m], x[m], p[m], row[m] = truth[i], log_odds[b, i], risk[b, i], i
+                m += 1
+        if m and x[0] == x[0]:
+            ranked = _ranked(y[:m], p[:m], answer[:m], row[:m], weights[b : b + 1])
+            out[b, 0], out[b, 1], out[b, 2] = ranked[0, 0], ranked[0, 1], ranked[0, 2]
+            if calibration:
+                line = _calibration(y[:m], x[:m], row[:m], weights[b : b + 1], False)
+                out[b, 3], out[b, 4] = line[0, 0], line[0, 1]
+    return out
+
+
+@njit(cache=True, nogil=True)
 def _ranked(y: Array, p: Array, answer: Array, patient: Array, draws: Array) -> Array:
     """AUC, average precision, Brier score and the confusion table, from rows in falling order of `p`."""
     out = np.zeros((len(draws), 7))
@@ -143,7 +170,7 @@ def _ranked(y: Array, p: Array, answer: Array, patient: Array, draws: Array) -> 
 
 
 @njit(cache=True, nogil=True)
-def _calibration(y: Array, x: Array, patient: Array, draws: Array) -> Array:
+def _calibration(y: Array, x: Array, patient: Array, draws: Array, in_the_large: bool) -> Array:
     """The intercept and slope of y on x fitted together, as rms::val.prob does; then the intercept at slope 1."""
     out, weight = np.full((len(draws), 3), np.nan), np.empty(len(y))
     for b in range(len(draws)):
@@ -153,9 +180,11 @@ def _calibration(y: Array, x: Array, patient: Array, draws: Array) -> Array:
             if weight[i]:
                 low[side], high[side] = min(low[side], x[i]), max(high[side], x[i])
         if low[0] < high[1] and low[1] < high[0]:  # otherwise the classes are separated, and the slope infinite
-            start = (out[0, 0], out[0, 1]) if out[0, 0] == out[0, 0] else (0.0, 0.0)
+            start = (out[0, 0], out[0, 1]) if out[0, 0] == out[0, 0] else (0.0, 1.0)
             out[b, 0], out[b, 1] = _newton(y, x, weight, start[0], start[1], True)
-        if max(low[0], low[1]) < np.inf:
+            if out[b, 0] != out[b, 0]:  # from too far off
+                out[b, 0], out[b, 1] = _newton(y, x, weight, 0.0, 0.0, True)
+        if in_the_large and max(low[0], low[1]) < np.inf:
             out[b, 2] = _newton(y, x, weight, out[0, 2] if out[0, 2] == out[0, 2] else 0.0, 1.0, False)[0]
     return out
 

@@ -31,6 +31,16 @@ def bootstrap(groups: Array, seed: int, resamples: int = RESAMPLES) -> Bootstrap
     return Bootstrap(patient, draws)
 
 
+def random_splits(groups: Array, y: Array, seed: int, count: int) -> Bootstrap:
+    """In the form of a bootstrap: four fifths of the patients of each outcome are drawn once, and the rest never."""
+    patient = np.unique(groups, return_inverse=True)[1]
+    event, random = np.bincount(patient, y) > 0, np.random.default_rng(seed)
+    draws = np.ones((count + 1, len(event)), np.uint8)
+    for row in draws[1:]:
+        row[np.lexsort((random.random(len(event)), event))[2::5]] = 0
+    return Bootstrap(patient, draws)
+
+
 def interval(values: Array) -> tuple[float, float, float]:
     """The estimate and its 95% percentile interval, from a statistic's value in each resample.
 

@@ -1,6 +1,5 @@
 """The labelled reports of a study, checked and tokenised once."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +15,7 @@ from nlp_toolkit.errors import InputError, listing
 from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
 from nlp_toolkit.models.training_corpus import presumed_patients, training_corpus
 from nlp_toolkit.text.corpus import Corpus
-from nlp_toolkit.text.language import LANGUAGES, guess_language, load_rules
+from nlp_toolkit.text.language import assume_english, load_rules
 from nlp_toolkit.text.redaction import check_patterns
 
 Array = np.ndarray
@@ -104,7 +103,7 @@ def prepare(
         )
     groups = patient_groups(reports, no_patient)
     patients = presumed_patients(groups) if no_patient else groups
-    rules = load_rules(language or _english(reports["text"]), sections, headings)
+    rules = load_rules(language or assume_english(reports["text"]), sections, headings)
 
     rated = np.zeros(len(reports), bool) if rated is None else rated
     labelled = np.any([rated, *((one.people >= 0) | (one.model >= 0) for one in parsed)], axis=0)
@@ -140,20 +139,3 @@ def prepare(
         counts[f"Model-made labels of {name}, which only train"] = int(((one.train_only >= 0) & ~guided).sum())
     fair, rated = [one.fair for one in parsed], rated[rows] & ~corpus.empty
     return Cohort(kept, corpus, groups[rows], patients[rows], fair, by_label, counts, no_patient, extra, rated)
-
-
-def foreign_language(texts: pd.Series, share: float) -> str | None:
-    """The language of the reports that are not English, if they are more than `share` of a spread sample."""
-    guesses = Counter(filter(None, map(guess_language, texts.iloc[:: len(texts) // 500 + 1])))
-    english = guesses.pop("en", 0)
-    return guesses.most_common(1)[0][0] if guesses.total() > share * (guesses.total() + english) else None
-
-
-def _english(texts: pd.Series) -> str:
-    if guess := foreign_language(texts, 0.5):
-        raise InputError(
-            f"The reports do not look English{f' but {guess}' * (guess in LANGUAGES)}, so negation would be missed. "
-            f"Give --language: one of {listing(LANGUAGES)}. For any other language, --language en reads words as "
-            "they stand."
-        )
-    return "en"

@@ -166,12 +166,10 @@ def _forecasts(curve: pd.DataFrame, cohort: Cohort, test: Array) -> pd.DataFrame
     rows = []
     for label in cohort.labels:
         patients = pd.Series(cohort.groups[test]).groupby(label.codes[test]).nunique().drop(-1, errors="ignore")
-        # log(1 - AUC) is set mostly by the few patients of the rarer class who are ranked badly.
-        test_error = 1.5 * np.sqrt((1 / patients).sum() / (len(patients) if len(patients) > 2 else 1) ** 2)
         for model, own in curve[curve["label"] == label.name].groupby("model", sort=False):
             aucs = {size: values.fillna(0.5).to_numpy() for size, values in own.groupby("size")["auc"]}
             if len(aucs) >= 3 and own["auc"][own["size"] == max(aucs)].notna().any():
                 ahead = max(aucs) * np.array([1, 2, 4])
-                figures = forecast(np.array(list(aucs)), list(aucs.values()), ahead, test_error)
+                figures = forecast(np.array(list(aucs)), list(aucs.values()), ahead, patients.to_numpy())
                 rows += [(label.name, model, size, *values) for size, values in zip(ahead, figures.T, strict=True)]
     return pd.DataFrame(rows, columns=["label", "model", "size", "auc", "low", "high"])

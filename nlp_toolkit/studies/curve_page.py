@@ -96,7 +96,12 @@ def _chart(name: str, means: pd.DataFrame, ahead: pd.DataFrame, thresholds: np.n
                 mean, spread = own[metric], own[f"{metric}_sd"].fillna(0)
                 lines += axes.plot(own["size"], mean, marker="o", color=colour)
                 axes.fill_between(
-                    own["size"], mean - spread, (mean + spread).clip(upper=1), color=colour, alpha=0.15, lw=0
+                    own["size"],
+                    (mean - spread).clip(lower=0),
+                    (mean + spread).clip(upper=1),
+                    color=colour,
+                    alpha=0.15,
+                    lw=0,
                 )
                 if metric == "auc" and len(future):
                     axes.plot(future["size"], future["auc"], ":", color=colour)
@@ -108,6 +113,7 @@ def _chart(name: str, means: pd.DataFrame, ahead: pd.DataFrame, thresholds: np.n
             axes.set_xscale("log", base=2)
             low, high = axes.get_xlim()
             ticks = [size for size in means["size"].min() * 2 ** np.arange(20) if low <= size <= high]
+            ticks = ticks[:: 1 + (len(ticks) > 8)]
             axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
         legend(figure, lines[: len(models)], models)
 

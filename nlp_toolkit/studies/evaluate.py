@@ -1,28 +1,32 @@
 """`evaluate`: a frozen model on another site or year."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.labels import match_label
-from nlp_toolkit.data.reports import as_reports, patient_groups
+from nlp_toolkit.data.reports import as_reports, in_blocks, patient_groups
+from nlp_toolkit.data.saved import is_risk_model
 from nlp_toolkit.data.sources import fair_only
 from nlp_toolkit.data.tables import find_column, require_column, rows_of
 from nlp_toolkit.errors import InputError, listing
-from nlp_toolkit.models.fitted import Fitted
+from nlp_toolkit.models.fitted import Answers, Reader
 from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.report.page import Section, counted, counts_table, in_cell
 from nlp_toolkit.report.performance import INTERVALS, finding, label_chart, result_sections
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.scored import Scored, all_metrics
+from nlp_toolkit.risk.registry import load_risk_models
+from nlp_toolkit.studies.risk_use import cases_for
 from nlp_toolkit.studies.seen import trained_on
 from nlp_toolkit.studies.settings import Jobs, Names, Seed, study
 from nlp_toolkit.studies.subgroups import levels, shareable_column
 from nlp_toolkit.studies.train_page import software
-from nlp_toolkit.text.corpus import build_corpus
 
 Array = np.ndarray
 _SUBGROUP_METRICS = {
@@ -38,7 +42,7 @@ _SUBGROUP_METRICS = {
 @study
 def evaluate(
     folder: Path,
-    reports: pd.DataFrame,
+    reports: pd.DataFrame | Sequence[pd.DataFrame],
     *,
     labels: Names = (),
     model: str | None = None,
@@ -55,15 +59,15 @@ def evaluate(
     Patients whom the models were trained on are refused, or with `exclude_seen` left out. `new_ids` declares that
     equal patient ids in the two data sets are different people.
     """
-    models, reports = load_models(folder), as_reports(reports)
-    offered = models.choose(model, list(labels))
-    fitted = [one for one in offered if labels or find_column(reports, one.label)] or offered
+    frozen = (_risk_models if is_risk_model(folder) else _text_models)(folder, reports, model, list(labels))
+    reports, noun = frozen.table, frozen.noun
     truth = [
-        match_label(fair_only(reports, require_column(reports, one.label, "--labels")), one.label, tuple(one.classes))
-        for one in fitted
+        match_label(fair_only(reports, require_column(reports, name, "--label")), name, tuple(classes))
+        for name, _, classes in frozen.wanted
     ]
     labelled = np.any([label.codes >= 0 for label in truth], axis=0)
-    groups = patient_groups(reports, no_patient or "patient_id" not in reports)
+    alone = no_patient or "patient_id" not in reports
+    groups = np.arange(len(reports)) if alone and noun == "case" else patient_groups(reports, alone)
     seen = trained_on(folder, reports, new_ids)
     overlap = labelled & np.isin(groups, [] if seen is None else groups[seen])
     if overlap.any() and not exclude_seen:
@@ -78,18 +82,14 @@ def evaluate(
         "Reports with no label, or only a guided or model-made one": int((~labelled).sum()),
     }
     assumed, reports, groups = "patient_id" not in reports, reports.iloc[rows], groups[rows]
-    corpus = build_corpus(reports["text"].tolist(), models.rules)
+    empty, answers = frozen.answer(reports)
     subgroups = [levels(shareable_column(reports, name, "--by"), groups) for name in by]
-
-    def score(one: Fitted, codes: Array) -> Scored:
-        label = replace(truth[fitted.index(one)], codes=np.where(corpus.empty, -1, codes[rows]))
+    scored = []
+    for label, (_, name, _), own in zip(truth, frozen.wanted, answers, strict=True):
+        label = replace(label, codes=np.where(empty, -1, label.codes[rows]))
         if len(np.unique(label.codes[label.codes >= 0])) < 2:
-            raise InputError(
-                f"{label.name!r} has fewer than two classes among the unseen reports with text. Label more."
-            )
-        return Scored(label, one.model, "test", one.answer(corpus, np.flatnonzero(label.codes >= 0)), groups, seed)
-
-    scored = [score(one, label.codes) for one, label in zip(fitted, truth, strict=True)]
+            raise InputError(f"{label.name!r} has fewer than two classes among the unseen {noun}s. Label more.")
+        scored.append(Scored(label, name, "test", own.where(label.codes >= 0), groups, seed))
     chosen = {one.label.name: one for one in scored}
     tables = {
         "metrics": all_metrics(scored, scheduler or jobs),
@@ -97,8 +97,8 @@ def evaluate(
     }
     counts |= {
         "Left out because the model was trained on their patient or text": int(overlap.sum()),
-        "Labelled reports left out as empty": int(corpus.empty.sum()),
-        "Reports scored": int((~corpus.empty).sum()),
+        "Labelled reports left out as empty": int(empty.sum()),
+        "Reports scored": int((~empty).sum()),
     }
     provenance = (
         "The model came without its study's folder, so overlap with its training patients could not be checked."
@@ -107,12 +107,12 @@ def evaluate(
         + ("text; ids were not compared." if new_ids or assumed else "patient or text.")
     )
     summary = [
-        f"The saved models were applied unchanged to {counted(counts['Reports scored'], 'labelled report')}. "
+        f"The saved models were applied unchanged to {counted(counts['Reports scored'], 'labelled ' + noun)}. "
         f"{provenance}"
     ]
-    summary += map(finding, scored)
-    if skipped := [one.label for one in offered if one not in fitted]:
-        summary.append(f"Not scored, because the file has no such column: {listing(skipped, 60)}.")
+    summary += [finding(one).replace(" report", f" {noun}") for one in scored]
+    if frozen.skipped:
+        summary.append(f"Not scored, because the file has no such column: {listing(frozen.skipped, 60)}.")
     if assumed:
         summary.append("There was no patient column. If patients have several reports, the intervals are too narrow.")
     sections = [Section("Data", [counts_table(counts)]), *result_sections(scored, chosen)]
@@ -125,6 +125,44 @@ def evaluate(
     )
     sections += [Section("Each label", [label_chart(scored, one) for one in scored]), Section("Methods", [methods])]
     return Result("Evaluation of saved classifiers", summary, sections, tables)
+
+
+class _Frozen(NamedTuple):
+    """Saved models and the rows to score them on. `text` is what tells a row that was trained on."""
+
+    noun: str
+    table: pd.DataFrame
+    wanted: list[tuple[str, str, list[str]]]  # label, model, classes
+    skipped: list[str]
+    answer: Callable[[pd.DataFrame], tuple[Array, list[Answers]]]  # the empty rows, and each label's answers
+
+
+def _text_models(folder: Path, reports: Any, model: str | None, labels: list[str]) -> _Frozen:
+    models, reports = load_models(folder), as_reports(reports)
+    offered = models.choose(model, labels)
+    fitted = [one for one in offered if labels or find_column(reports, one.label)] or offered
+
+    def answer(rows: pd.DataFrame) -> tuple[Array, list[Answers]]:
+        read = Reader(models.rules, fitted)
+        parts = [
+            (corpus.empty, [one.answer(corpus) for one in fitted])
+            for corpus in (read(block["text"].tolist()) for block in in_blocks(rows) or [rows])
+        ]
+        empty, answers = zip(*parts, strict=True)
+        whole = (Answers(*map(np.concatenate, zip(*own, strict=True))) for own in zip(*answers, strict=True))
+        return np.concatenate(empty), [own._replace(rows=np.arange(len(rows))) for own in whole]
+
+    skipped = [one.label for one in offered if one not in fitted]
+    return _Frozen("report", reports, [(one.label, one.model, one.classes) for one in fitted], skipped, answer)
+
+
+def _risk_models(folder: Path, tables: Any, model: str | None, labels: list[str]) -> _Frozen:
+    models = load_risk_models(folder)
+    (table, ids, counts), name = cases_for(models, tables), models.choose(model)
+    table = table.assign(**ids, text=models.as_text(table))
+    table.attrs = {"counts": counts}
+    wanted = [(models.outcome, name, models.classes)]
+    return _Frozen("case", table, wanted, [], lambda rows: (np.zeros(len(rows), bool), [models.answer(name, rows)]))
 
 
 def _subgroups(scored: list[Scored], columns: list[pd.Series], jobs: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:

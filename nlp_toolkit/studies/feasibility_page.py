@@ -157,7 +157,7 @@ def _row(finding: pd.Series, ties: bool) -> dict[str, object]:
 def _scatter(figures: pd.DataFrame) -> Chart:
     def draw(figure: Any) -> None:
         titles = {"kappa": "Fleiss' kappa", "minority_share": "Minority share"}
-        for axes, (name, title) in zip(panels(figure, 1, 2, left=0.6), titles.items(), strict=True):
+        for axes, (name, title) in zip(panels(figure, 1, 2, left=0.6, gap=0.75), titles.items(), strict=True):
             axes.plot(figures[name], figures["auc"], "o", color=COLOURS[0])
             axes.set(xlabel=title, ylabel="AUC")
             axes.margins(0.22, 0.08)
@@ -200,7 +200,7 @@ def _roc_panels(trials: list[Trial], design: Design) -> Chart:
 def _length_chart(reports: pd.DataFrame) -> Chart:
     def draw(figure: Any) -> None:
         titles = {"words": "Words in the report", "vocabulary": "Distinct words in the report"}
-        for axes, (name, title) in zip(panels(figure, 1, 2, left=0.6), titles.items(), strict=True):
+        for axes, (name, title) in zip(panels(figure, 1, 2, left=0.6, gap=0.75), titles.items(), strict=True):
             tenths = reports.groupby(np.ceil(10 * reports[name].rank(pct=True)))
             accuracy = tenths["accuracy"]
             axes.errorbar(

@@ -2,25 +2,27 @@
 
 import hmac
 import secrets
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from nlp_toolkit.data.reports import as_reports, identifying_columns, known_values
-from nlp_toolkit.data.tables import require_column
-from nlp_toolkit.data.writing import staged, write_table
+from nlp_toolkit.data.reports import as_reports, identifying_columns, in_blocks, known_values, report_blocks
+from nlp_toolkit.data.tables import Paths, as_paths, require_column
+from nlp_toolkit.data.writing import staged, write_blocks
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.parallel import run_jobs
+from nlp_toolkit.parallel import Workers, run_jobs
 from nlp_toolkit.report.page import Section, render
-from nlp_toolkit.studies.cohort import foreign_language
-from nlp_toolkit.text.corpus import BLOCK
+from nlp_toolkit.studies.checkpoint import resumed_blocks
+from nlp_toolkit.text.language import foreign_language
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
 
 AUDITED = 50
+_ORIGINAL = {"report_id": "(report)", "patient_id": "(patient)"}
 WORTH_PROCESSES = 10_000_000  # characters; below this, starting workers costs more than it saves
 
 
@@ -35,6 +37,7 @@ def redact_reports(
     language: str | None = None,
     accept_incomplete: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Pseudonyms for the ids, the redacted text, and the columns in `keep`; nothing else.
 
@@ -42,62 +45,72 @@ def redact_reports(
     columns whose values are removed from their row's text.
     """
     reports = as_reports(reports)
-    if not accept_incomplete and (language not in (None, "en") or foreign_language(reports["text"], 0.02)):
-        raise InputError(
-            "Some of these reports are not English, and the rules for names and places are. Add a spaCy model for the "
-            "language with --ner if you can, then add --accept-incomplete and have a person check the result."
-        )
-    kept = [require_column(reports, name, "--keep") for name in ([keep] if isinstance(keep, str) else keep)]
-    if unsafe := set(kept) & {"text", *identifying_columns(reports, known)}:
-        raise InputError(f"{unsafe.pop()!r} identifies people, so it cannot be kept. Take it out of --keep.")
     secret = secrets.token_bytes(32) if key is None else key.encode() if isinstance(key, str) else key
-    blocks = [reports.iloc[start : start + BLOCK] for start in range(0, len(reports), BLOCK)]
-    work = partial(_redact_block, secret, kept, known, check_patterns(patterns), ner)
+    work = _Redactor(
+        secret, [keep] if isinstance(keep, str) else keep, known, patterns, ner, language, accept_incomplete
+    )
     large = bool(ner) or reports["text"].str.len().sum() > WORTH_PROCESSES
-    redacted = pd.concat(run_jobs(work, blocks, "Redacting", jobs if large else 1, processes=True))
+    parts = run_jobs(work, in_blocks(reports), "Redacting", scheduler or (jobs if large else 1), processes=True)
+    redacted = pd.concat(parts).drop(columns=list(_ORIGINAL.values()), errors="ignore")
     redacted.attrs = {}
     return redacted
 
 
-def read_key(path: Path) -> str:
-    """The key in a file, or a new one if there is no such file."""
-    key = path.read_bytes().decode("latin-1").strip() if path.exists() else secrets.token_hex(32)
-    if len(key) < 16:
+def redact_file(
+    paths: Paths, out: Path, private: Path, key_file: Path, reading: dict[str, Any], jobs: Workers, **options: Any
+) -> int:
+    """From file to file, in bounded memory and resumably. Returns the number of reports.
+
+    The folder `private` gets the audit page and the way back from the pseudonyms.
+    """
+    first = next(report_blocks(paths, **reading))
+    work = _Redactor(b"", **options)
+    work(first.head(AUDITED))  # faults in the options come to light before anything is written
+    private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    work, rows = replace(work, key=_key(key_file)), 0
+    large = options["ner"] or sum(path.stat().st_size for path in as_paths(paths)) > WORTH_PROCESSES // 2
+    jobs = jobs if large or isinstance(jobs, str) else 1
+
+    def shared(blocks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        nonlocal rows
+        for block in blocks:
+            rows += len(block)
+            yield block.drop(columns=list(_ORIGINAL.values()), errors="ignore")
+
+    def links(block: pd.DataFrame) -> pd.DataFrame:
+        roles = [role for role in _ORIGINAL if _ORIGINAL[role] in block]
+        return pd.DataFrame(
+            {role: block[_ORIGINAL[role]] for role in roles} | {f"{role}_pseudonym": block[role] for role in roles}
+        )
+
+    with resumed_blocks(work, paths, reading, work, out, "Redacting", jobs, True) as blocks, staged(out) as draft:
+        write_blocks(shared(blocks()), draft)
+        write_blocks(map(links, blocks()), private / "links.csv")
+        drawn, start, sample = np.random.default_rng(0).choice(rows, min(AUDITED, rows), replace=False), 0, []
+        for block in report_blocks(paths, **reading):
+            sample.append(block.iloc[np.sort(drawn[(drawn >= start) & (drawn < start + len(block))]) - start].copy())
+            start += len(block)
+        with staged(private / "audit.html") as page:
+            page.write_text(_audit_page(pd.concat(sample), work.known, work.patterns, work.ner), encoding="utf-8")
+    return rows
+
+
+def _key(path: Path) -> bytes:
+    """The key in a file, which is made if there is none."""
+    if not path.exists():
+        with staged(path) as draft:
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_hex(32), encoding="utf-8")
+    if len(key := path.read_bytes().strip()) < 16:
         raise InputError(
             f"The key in {path} is under 16 characters, and could be guessed. Name a new file to make one."
         )
     return key
 
 
-def save_redacted(
-    reports: pd.DataFrame,
-    redacted: pd.DataFrame,
-    out: Path,
-    private: Path,
-    key_file: Path,
-    key: str,
-    **identifiers: Any,
-) -> None:
-    """The file to share, and beside it a private folder with the audit page and the way back from the pseudonyms."""
-    ids = [role for role in ("report_id", "patient_id") if role in reports]
-    with staged(out) as draft, staged(private) as folder:
-        folder.mkdir(mode=0o700)
-        write_table(redacted, draft)
-        write_table(
-            pd.concat([reports[ids], redacted[ids].add_suffix("_pseudonym")], axis="columns"), folder / "links.csv"
-        )
-        (folder / "audit.html").write_text(_audit_page(reports, **identifiers), encoding="utf-8")
-        if not key_file.exists():
-            with staged(folder / key_file.name if key_file.parent == private else key_file) as file:
-                file.touch(mode=0o600)
-                file.write_text(key, encoding="utf-8")
-
-
-def _audit_page(
-    reports: pd.DataFrame, known: Sequence[str], patterns: Mapping[str, str] | None, ner: str | None
-) -> str:
+def _audit_page(sample: pd.DataFrame, known: Sequence[str], patterns: Mapping[str, str] | None, ner: str | None) -> str:
     """A random sample, before and after, side by side. It holds identifiers."""
-    sample, rows = reports.sample(min(AUDITED, len(reports)), random_state=0), []
+    rows = []
     for row, text, values in zip(sample.index, sample["text"], known_values(sample, known), strict=True):
         spans, marked, at = identifier_spans(text, values, patterns, ner), Markup(), 0
         for span in spans:
@@ -118,23 +131,37 @@ def _audit_page(
     )
 
 
-def _redact_block(
-    key: bytes,
-    kept: list[str],
-    known: Sequence[str],
-    patterns: Mapping[str, str] | None,
-    ner: str | None,
-    reports: pd.DataFrame,
-) -> pd.DataFrame:
-    def pseudonym(role: str, value: str) -> str:
-        message = f"{role}:{value.casefold() if role == 'patient_id' else value}".encode()
-        return value and role[0].upper() + hmac.digest(key, message, "sha256")[:10].hex()
+@dataclass(frozen=True)
+class _Redactor:
+    key: bytes
+    keep: Sequence[str]
+    known: Sequence[str]
+    patterns: Mapping[str, str] | None
+    ner: str | None
+    language: str | None
+    accept_incomplete: bool
 
-    columns = {
-        role: [pseudonym(role, value) for value in reports[role].tolist()]
-        for role in ("report_id", "patient_id")
-        if role in reports
-    }
-    pairs = zip(reports["text"].tolist(), known_values(reports, known), strict=True)
-    columns["text"] = [replace_spans(text, identifier_spans(text, values, patterns, ner)) for text, values in pairs]
-    return pd.concat([pd.DataFrame(columns, index=reports.index), reports[kept]], axis="columns")
+    def __call__(self, reports: pd.DataFrame) -> pd.DataFrame:
+        """A block, redacted, with its original ids still beside it."""
+        if not self.accept_incomplete and (
+            self.language not in (None, "en") or foreign_language(reports["text"], 0.02)
+        ):
+            raise InputError(
+                "Some of these reports are not English, and the rules for names and places are. Add a spaCy model for "
+                "the language with --ner if you can, then add --accept-incomplete and have a person check the result."
+            )
+        kept = list(dict.fromkeys(require_column(reports, name, "--keep") for name in self.keep))
+        if unsafe := set(kept) & {"text", *identifying_columns(reports, self.known)}:
+            raise InputError(f"{unsafe.pop()!r} identifies people, so it cannot be kept. Take it out of --keep.")
+        ids, patterns = reports.filter(list(_ORIGINAL)), check_patterns(self.patterns)
+        columns = {role: [self._pseudonym(role, value) for value in ids[role].tolist()] for role in ids}
+        pairs = zip(reports["text"].tolist(), known_values(reports, self.known), strict=True)
+        columns["text"] = [
+            replace_spans(text, identifier_spans(text, values, patterns, self.ner)) for text, values in pairs
+        ]
+        parts = [pd.DataFrame(columns, index=reports.index), reports[kept], ids.rename(columns=_ORIGINAL)]
+        return pd.concat(parts, axis="columns")
+
+    def _pseudonym(self, role: str, value: str) -> str:
+        message = f"{role}:{value.casefold() if role == 'patient_id' else value}".encode()
+        return value and role[0].upper() + hmac.digest(self.key, message, "sha256")[:10].hex()

@@ -7,19 +7,17 @@ import pandas as pd
 
 from nlp_toolkit.data.reports import text_fingerprints
 from nlp_toolkit.data.tables import read_table
-from nlp_toolkit.studies.cohort import Cohort
 
-FINGERPRINTS = "private/fingerprints"
+FINGERPRINTS, LABELS = "private/fingerprints", "private/labels"
 DISTINCTIVE_LENGTH = 200
 
 
-def fingerprints(cohort: Cohort, trained: np.ndarray) -> pd.DataFrame:
+def fingerprints(texts: pd.Series, patients: np.ndarray, patient_ids: bool) -> pd.DataFrame:
     """Where patients are known, a short or shared text is a template, and is no sign of the same patient."""
-    texts = cohort.reports["text"][trained]
-    table = pd.DataFrame({"fingerprint": _hex(texts), "patient": cohort.patients[trained]})
+    table = pd.DataFrame({"fingerprint": hexadecimal(texts), "patient": patients})
     alone = table.groupby("fingerprint")["patient"].transform("nunique").to_numpy() == 1
     distinctive = alone & (texts.str.len().to_numpy() >= DISTINCTIVE_LENGTH)
-    table = table.assign(distinctive=distinctive.astype(int), patient_ids=int(not cohort.no_patient))
+    table = table.assign(distinctive=distinctive.astype(int), patient_ids=int(patient_ids))
     return table.drop(columns="patient").drop_duplicates("fingerprint")
 
 
@@ -36,10 +34,10 @@ def trained_on(folder: Path, reports: pd.DataFrame, new_ids: bool) -> np.ndarray
         seen = reports["patient_id"].str.casefold().isin(patients.str.casefold()).to_numpy()
     if texts is not None:
         telling = texts["fingerprint"][(texts["distinctive"] == "1") | (not by_id)]
-        same_text = pd.Series(_hex(reports["text"])).isin(telling).to_numpy()
+        same_text = pd.Series(hexadecimal(reports["text"])).isin(telling).to_numpy()
         seen = same_text if seen is None else seen | same_text
     return seen
 
 
-def _hex(texts: pd.Series) -> list[str]:
+def hexadecimal(texts: pd.Series) -> list[str]:
     return [f"x{value:016x}" for value in text_fingerprints(texts).tolist()]

@@ -76,13 +76,14 @@ def train(
     best = [own[0] for own in ranked]
     scored = [t.validated for t in trials if "validation" in design.parts] + [t.tested for t in trials]
     roles = design.roles(cohort)
-    used = roles != ""
+    used, trained = roles != "", (roles != "") & (roles != "test")
     tables = {
         "metrics": all_metrics(scored, scheduler or jobs),
         "split": ids_of(cohort.reports).assign(split=roles)[used].reset_index(drop=True),
         "predictions": pd.concat((one.predictions(cohort.reports) for one in scored), ignore_index=True),
         "private/disagreements": _disagreements(cohort, best),
-        seen.FINGERPRINTS: seen.fingerprints(cohort, used & (design.part != "test")),
+        seen.FINGERPRINTS: seen.fingerprints(cohort.reports["text"][trained], cohort.patients[trained], not no_patient),
+        seen.LABELS: _fair_labels(cohort),
     }
     if len(models) > 1:
         tables["comparisons"] = compare([t.tested for t in trials], reference)
@@ -106,7 +107,15 @@ def train(
         for t in trials
     ]
     model = ModelSet(cohort.corpus.rules, [t.fitted for own in ranked for t in own])
-    return Result("Classifiers for clinical reports", summary, page, tables, model, resolved)
+    result = Result("Classifiers for clinical reports", summary, page, tables, model, resolved)
+    if design.name == "cv":  # `prevalence` must correct the very fits whose errors were measured
+        result.folds = ModelSet(cohort.corpus.rules, [fitted for t in best for fitted in t.folds])
+    return result
+
+
+def _fair_labels(cohort: Cohort) -> pd.DataFrame:
+    front = ids_of(cohort.reports).assign(fingerprint=seen.hexadecimal(cohort.reports["text"]))
+    return pd.concat(front.assign(label=label.name, code=label.codes)[label.codes >= 0] for label in cohort.labels)
 
 
 def _baseline(cohort: Cohort, design: Design, names: Sequence[str], known: Sequence[str]) -> pd.DataFrame:

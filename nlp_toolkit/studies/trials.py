@@ -22,6 +22,7 @@ class Trial:
     """One model on one label."""
 
     fitted: Fitted
+    folds: tuple[Fitted, ...]  # the fits before it, in cross-validation
     tested: Scored
     validated: Scored  # the kept fit, on the reports that tuned it
     unlabelled: Answers  # on the held-out reports that lack this label
@@ -47,7 +48,7 @@ def run_trials(
         fold, label, model = job
         task, test = tasks[label][fold]
         fitted, tuned = fit_model(model, replace(task, grid=grid), accuracy)
-        return fitted if fold == len(tasks[0]) - 1 else None, tuned, fitted.answer(cohort.corpus, test)
+        return fitted if keep or fold == len(tasks[0]) - 1 else None, tuned, fitted.answer(cohort.corpus, test)
 
     def trial(number: int, model: str) -> Trial:
         label = cohort.labels[number]
@@ -56,6 +57,7 @@ def run_trials(
         known = label.codes[answers.rows] >= 0
         return Trial(
             fitted[-1],
+            fitted[:-1],
             Scored(label, model, design.split, answers.where(known), cohort.groups, seed),
             Scored(label, model, "validation", tuned[-1], cohort.groups, seed),
             answers.where(~known),

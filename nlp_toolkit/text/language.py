@@ -3,6 +3,7 @@
 import re
 import runpy
 import tomllib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -69,6 +70,23 @@ def guess_language(text: str) -> str | None:
     hits = {language: len(stop_words(language).intersection(words)) for language in LANGUAGES}
     best = max(hits, key=hits.__getitem__)
     return best if best == "en" and hits[best] or hits[best] > 2 * hits["en"] + 2 else None
+
+
+def foreign_language(texts: Any, share: float) -> str | None:
+    """The language of the reports that are not English, if they are more than `share` of a spread sample."""
+    guesses = Counter(filter(None, map(guess_language, texts[:: len(texts) // 500 + 1])))
+    english = guesses.pop("en", 0)
+    return guesses.most_common(1)[0][0] if guesses.total() > share * (guesses.total() + english) else None
+
+
+def assume_english(texts: Any) -> str:
+    if guess := foreign_language(texts, 0.5):
+        raise InputError(
+            f"The reports do not look English{f' but {guess}' * (guess in LANGUAGES)}, so negation would be missed. "
+            f"Give --language: one of {listing(LANGUAGES)}. For any other language, --language en reads words as "
+            "they stand."
+        )
+    return "en"
 
 
 @cache

@@ -9,6 +9,7 @@ import numpy as np
 
 from nlp_toolkit.text.language import Rules
 from nlp_toolkit.text.scanner import scan
+from nlp_toolkit.text.stemming import stemmer
 
 # A word's flags.
 (WORD, STOP, LOWER, TITLE, INITIAL, NEWLINE, FULL_STOP, END_MARK, COLON, COMMA, DASH, OPEN, CLOSE, CONNECTIVE,
@@ -104,11 +105,7 @@ class Lexicon:
 
     @cached_property
     def _stemmer(self) -> Callable[[str], str]:
-        from nltk.stem import PorterStemmer, SnowballStemmer
-
-        if self.rules.stemmer == "porter":
-            return lru_cache(2**16)(PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM).stem)
-        return lru_cache(2**16)(SnowballStemmer(self.rules.stemmer).stem)
+        return lru_cache(2**16)(stemmer(self.rules.stemmer))
 
 
 @lru_cache(8)

@@ -1,0 +1,1 @@
+"""Getting labels: choosing reports, the review page, and a language model."""

@@ -1,0 +1,134 @@
+"""`ask`: labels from a language model."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from threading import Lock
+
+import pandas as pd
+
+from nlp_toolkit.data.reports import as_reports, known_values
+from nlp_toolkit.data.sources import MODEL
+from nlp_toolkit.data.tables import column_key
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.labelling.chat import INSTRUCTIONS, Answer, Chat, is_local
+from nlp_toolkit.parallel import run_jobs
+from nlp_toolkit.text.language import foreign_language
+from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
+
+OVERLAP = 300  # characters shared by neighbouring parts of a long report
+
+
+def ask(
+    reports: pd.DataFrame,
+    questions: Mapping[str, str],
+    *,
+    url: str,
+    llm: str,
+    allow_remote: bool = False,
+    cache: str | os.PathLike[str] | None = None,
+    part_length: int = 4000,
+    timeout: float = 120,
+    retries: int = 2,
+    language: str | None = None,
+    known: Sequence[str] = (),
+    patterns: Mapping[str, str] | None = None,
+    ner: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Put each yes/no question to the model `llm` at an OpenAI-compatible `url`, for each report.
+
+    For each question's name: the answer (missing where it failed), `_source`, a redacted `_excerpt`, and `_error`.
+    A report over `part_length` characters is read in parts. With a `cache` file, nothing is asked twice.
+    """
+    reports, remote, patterns = as_reports(reports), not is_local(url), check_patterns(patterns)
+    if remote and not allow_remote:
+        raise InputError(
+            "That address is not on this computer, so reports would leave it. Use a local server such as "
+            "http://127.0.0.1:8080/v1 or, if your institution permits it, add --allow-remote to send redacted text."
+        )
+    if remote and (language not in (None, "en") or foreign_language(reports["text"], 0.02)):
+        raise InputError("Redaction is English only, so these reports cannot be sent away. Use a local server.")
+    if not questions or {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
+        raise InputError("Give each question a name of its own: --question NAME=TEXT.")
+    if part_length < 3 * OVERLAP or timeout <= 0 or not 0 <= retries <= 10:
+        raise InputError(f"--part-length must be {3 * OVERLAP} or more, --timeout over 0, and --retries from 0 to 10.")
+
+    with closing(Chat(url, llm, timeout, retries, seed)) as chat, _cache(cache) as (database, lock):
+
+        def answer(question: str, part: str) -> Answer:
+            key = hashlib.sha256(json.dumps([INSTRUCTIONS, llm, seed, question, part]).encode()).hexdigest()
+            with lock:
+                stored = database.execute("SELECT yes, start, end FROM answers WHERE key = ?", (key,)).fetchone()
+            if stored:
+                return Answer(*stored)
+            if not (fresh := chat.ask(question, part)).error:
+                with lock, database:
+                    database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", (key, *fresh[:3]))
+            return fresh
+
+        def label(report: tuple[str, list[str]]) -> dict[str, object]:
+            text, row = report[0], dict[str, object]()
+            spans = identifier_spans(*report, patterns, ner)
+            if remote:
+                text, spans = replace_spans(text, spans), []
+            for name, question in questions.items():
+                found, at = Answer(None, error="empty report"), 0
+                for number, (offset, part) in enumerate(_parts(text, part_length)):
+                    own = answer(question, part)
+                    if own.yes or not number or own.error:  # a yes anywhere decides; a no needs every part
+                        found, at = own, offset
+                    if own.yes:
+                        break
+                excerpt = replace_spans(text, spans, at + found.start, at + found.end) if found.end else ""
+                row |= {
+                    name: found.yes,
+                    f"{name}_source": MODEL,
+                    f"{name}_excerpt": " ".join(excerpt.split()),
+                    f"{name}_error": found.error,
+                }
+            return row
+
+        work = list(zip(reports["text"], known_values(reports, known), strict=True))
+        rows = list(run_jobs(label, work, "Asking the language model", jobs or 2))
+    answers = pd.DataFrame(rows, reports.index).astype(dict.fromkeys(questions, "Int8"))
+    return pd.concat([reports.filter(["report_id", "patient_id"]), answers], axis="columns")
+
+
+def _parts(text: str, length: int) -> Iterator[tuple[int, str]]:
+    """Cut at the ends of sentences where there are any, so that a negation stays with what it negates."""
+
+    def boundary(first: int, last: int) -> int:
+        for pattern in (r"[.!?]\s|\n", r"\s"):
+            if ends := [match.end() for match in re.finditer(pattern, text[first:last])]:
+                return first + ends[-1]
+        return last
+
+    start = 0
+    while len(text) - start > length:
+        end = boundary(start + length - OVERLAP // 2, start + length)
+        yield start, text[start:end]
+        start = boundary(end - 2 * OVERLAP, end - OVERLAP // 2)
+    if text[start:].strip():
+        yield start, text[start:]
+
+
+@contextmanager
+def _cache(path: str | os.PathLike[str] | None) -> Iterator[tuple[sqlite3.Connection, Lock]]:
+    """It holds hashes and offsets, and no text."""
+    if path:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path or ":memory:", check_same_thread=False)) as database:
+            database.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, yes INT, start INT, end INT)")
+            yield database, Lock()
+    except sqlite3.Error:
+        raise InputError(f"The cache {path} is damaged or cannot be written. Check the disk, or delete it.") from None

@@ -1,0 +1,121 @@
+"""A review project's database. It holds ids and answers, and no report text."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from nlp_toolkit.data.sources import GUIDED, RANDOM
+from nlp_toolkit.data.writing import contents, write_table
+from nlp_toolkit.errors import InputError
+
+FILE, FORMAT_VERSION = "review.sqlite", 1
+ADJUDICATED, UNSURE = "adjudicated", ""
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE answers (
+    number INTEGER PRIMARY KEY, report_id TEXT NOT NULL, rater TEXT NOT NULL, label TEXT NOT NULL,
+    value TEXT NOT NULL, stream TEXT NOT NULL, time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, undone INT NOT NULL DEFAULT 0
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class Entry(NamedTuple):
+    number: int
+    report_id: str
+    rater: str
+    label: str
+    value: str
+    stream: str  # RANDOM, GUIDED or ADJUDICATED
+
+
+class Project:
+    """Every write is on disk when it returns. Undoing marks a row, and deletes nothing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if folder.exists() and not (folder / FILE).exists() and (not folder.is_dir() or contents(folder)):
+            raise InputError(f"{folder} holds other files. Choose a new or empty folder with --project.")
+        folder.mkdir(parents=True, exist_ok=True)
+        with self._open() as database:
+            if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+                raise InputError(f"The project in {folder} was saved by a newer nlp-toolkit. Upgrade to open it.")
+            if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+                raise sqlite3.DatabaseError
+            if not version:
+                database.executescript(_SCHEMA)
+
+    def setting(self, name: str, value: Any, replace: bool = False) -> Any:
+        """The stored value, which becomes `value` if there is none yet."""
+        with self._open() as database:
+            verb = "REPLACE" if replace else "INSERT OR IGNORE"
+            database.execute(f"{verb} INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+            return json.loads(database.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()[0])
+
+    def add(self, *answer: str) -> Entry:
+        with self._open() as database:
+            query = "INSERT INTO answers (report_id, rater, label, value, stream) VALUES (?, ?, ?, ?, ?)"
+            return Entry(database.execute(query, answer).lastrowid or 0, *answer)
+
+    def undo(self, entry: Entry) -> None:
+        with self._open() as database:
+            database.execute("UPDATE answers SET undone = 1 WHERE number = ?", (entry.number,))
+
+    def entries(self) -> list[Entry]:
+        with self._open() as database:
+            query = f"SELECT {', '.join(Entry._fields)} FROM answers WHERE NOT undone ORDER BY number"
+            return [Entry(*row) for row in database.execute(query)]
+
+    def export(self, entries: list[Entry], labels: list[str]) -> None:
+        """labels.csv for `train`, and ratings.csv for `agreement` and `feasibility`."""
+        final, ratings = dict[str, Any](), dict[tuple[str, str], Any]()
+        for (report, label), verdict in verdicts(entries).items():
+            source = f"{label}_source"
+            final.setdefault(report, {"report_id": report}).update({label: verdict.value, source: verdict.source})
+            for rater, value in verdict.votes.items():
+                row = ratings.setdefault((report, rater), {"report_id": report, "rater": rater})
+                row.update({label: value, source: verdict.source})
+        columns = [name for label in labels for name in (label, f"{label}_source")]
+        write_table(pd.DataFrame(final.values(), columns=["report_id", *columns]), self.folder / "labels.csv")
+        write_table(
+            pd.DataFrame(ratings.values(), columns=["report_id", "rater", *columns]), self.folder / "ratings.csv"
+        )
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.folder / FILE, timeout=30)) as database, database:
+                yield database
+        except sqlite3.Error:
+            raise InputError(
+                f"{self.folder / FILE} is damaged or cannot be written. Check the disk's space, or restore a copy."
+            ) from None
+
+
+class Verdict(NamedTuple):
+    value: str  # blank where raters were unsure, or disagree and await adjudication
+    source: str
+    votes: dict[str, str]
+    disputed: bool
+
+
+def verdicts(entries: list[Entry]) -> dict[tuple[str, str], Verdict]:
+    """By report and label. Where a report came up in both streams, the reading without hints counts."""
+    streams: dict[tuple[str, str], dict[str, dict[str, str]]] = {}
+    for entry in entries:
+        streams.setdefault((entry.report_id, entry.label), {}).setdefault(entry.stream, {})[entry.rater] = entry.value
+    found = {}
+    for key, own in streams.items():
+        source = RANDOM if RANDOM in own else GUIDED
+        votes, ruling = own.get(source, {}), list(own.get(ADJUDICATED, {}).values())
+        values = set(votes.values()) - {UNSURE}
+        value = ruling[-1] if ruling and len(values) > 1 else next(iter(values)) if len(values) == 1 else UNSURE
+        found[key] = Verdict(value, source, votes, len(values) > 1 and not ruling)
+    return found

@@ -1,0 +1,1 @@
+"""Risk models on a table of cases."""

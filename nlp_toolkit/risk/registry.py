@@ -1,0 +1,109 @@
+"""Every risk model by name, and how a study's models are saved."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from nlp_toolkit.data.saved import RISK_MODEL, fields_of, reading_model, write_model
+from nlp_toolkit.data.tables import as_text, find_column
+from nlp_toolkit.errors import InputError, listing, require
+from nlp_toolkit.models.fitted import Answers
+from nlp_toolkit.risk.boosting import CatBoost, LightGbm
+from nlp_toolkit.risk.encoding import Variable, encode
+from nlp_toolkit.risk.forest import Forest
+from nlp_toolkit.risk.logistic import LogisticRisk
+from nlp_toolkit.risk.table import Recipe
+from nlp_toolkit.risk.tabnet import TabNet
+from nlp_toolkit.risk.task import RiskModel, filled
+
+
+class Kind(NamedTuple):
+    model: type[RiskModel]
+    description: str
+    resamples: int  # by default
+    needs: tuple[str, str] | None = None  # a module, and the extra that installs it
+
+
+KINDS = {
+    "logistic": Kind(LogisticRisk, "logistic regression", 1000),
+    "forest": Kind(Forest, "a random forest", 100),
+    "lightgbm": Kind(
+        LightGbm, "LightGBM, with its rounds chosen on a quarter of the training patients", 100, ("lightgbm", "risk")
+    ),
+    "catboost": Kind(
+        CatBoost, "CatBoost, with its rounds chosen on a quarter of the training patients", 100, ("catboost", "risk")
+    ),
+    "tabnet": Kind(TabNet, "TabNet, stopped early on a quarter of the training patients", 30, ("keras", "deep")),
+}
+
+
+def check_kind(name: str) -> str:
+    key = name.strip().lower()
+    if key not in KINDS:
+        raise InputError(f"A risk model must be one of {listing(KINDS)}, not {name!r}.")
+    if needs := KINDS[key].needs:
+        require(*needs, f"The model {key}")
+    return key
+
+
+@dataclass(frozen=True, eq=False)
+class RiskModels:
+    """`models` run from the best in validation down."""
+
+    outcome: str
+    classes: list[str]
+    recipe: Recipe
+    patient: str | None
+    variables: list[Variable]
+    medians: np.ndarray
+    models: dict[str, RiskModel]
+    thresholds: dict[str, float]
+
+    def choose(self, model: str | None) -> str:
+        if model is not None and model.strip().lower() not in self.models:
+            raise InputError(f"The study has no model {model!r}. Choose from: {listing(self.models)}.")
+        return check_kind(model or next(iter(self.models)))
+
+    def answer(self, model: str, table: pd.DataFrame) -> Answers:
+        """Only the columns that the model reads need be there."""
+        fitted, sizes = self.models[model], [len(variable.terms) for variable in self.variables]
+        owner = np.arange(len(sizes)).repeat(sizes)
+        x, review, needed = (
+            np.zeros((len(table), len(owner))),
+            np.zeros(len(table), bool),
+            np.unique(owner[fitted.used]),
+        )
+        if len(needed):
+            x[:, np.isin(owner, needed)], review = encode([self.variables[number] for number in needed], table)
+        risk = expit(fitted.log_odds(filled(x, self.medians)))
+        return Answers(
+            np.arange(len(table)), np.c_[1 - risk, risk], (risk >= self.thresholds[model]).astype(int), review
+        )
+
+    def as_text(self, table: pd.DataFrame) -> pd.Series:
+        """Each case's values in one string, by which a case that was trained on can be known again."""
+        columns = [find_column(table, variable.name) for variable in self.variables]
+        values = (as_text(table[name]).str.strip() for name in columns if name)
+        return pd.Series(map("|".join, zip(*values, strict=True)), table.index, "str")
+
+    def save(self, path: str | PathLike[str]) -> None:
+        parts = {
+            "recipe": fields_of(self.recipe),
+            "variables": list(map(fields_of, self.variables)),
+            "models": {name: fields_of(model) for name, model in self.models.items()},
+        }
+        write_model(path, RISK_MODEL, fields_of(self) | parts)
+
+
+def load_risk_models(path: str | PathLike[str]) -> RiskModels:
+    with reading_model(path, RISK_MODEL) as content:
+        parts: dict[str, Any] = {
+            "recipe": Recipe(**content["recipe"]),
+            "variables": [Variable(**entry) for entry in content["variables"]],
+            "models": {name: KINDS[name].model(**entry) for name, entry in content["models"].items()},
+        }
+        return RiskModels(**content | parts)

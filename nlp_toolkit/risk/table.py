@@ -1,0 +1,138 @@
+"""From several files to one row per case."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from nlp_toolkit.data.columns import as_numbers
+from nlp_toolkit.data.dates import parse_dates
+from nlp_toolkit.data.labels import YES_NO, parse_label
+from nlp_toolkit.data.sources import apart_from_model
+from nlp_toolkit.data.tables import as_text, column_key, find_column, require_column, rows_of
+from nlp_toolkit.errors import InputError, listing
+
+ID_NAMES = ("case_id", "record_id", "report_id", "id", "patient_id")
+RULES = ("first", "last", "min", "max", "sum", "mean", "pool", "earliest")
+ROWS_MERGED = "procedures"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the files become one table. It is saved with the model, so that new files are prepared the same way."""
+
+    id: str | None
+    items: Sequence[str]  # columns of long tables, with a row for each item used
+    quantity: str | None
+    merge: Mapping[str, str]  # a rule for each column that differs between the rows of one case
+    day_first: bool | None
+
+    def apply(self, tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, dict[str, int]]:
+        """The first table lists the cases. Returns the joined table, and counts of what did not match."""
+        if unknown := set(self.merge.values()) - set(RULES):
+            raise InputError(f"A merge rule must be one of {listing(RULES)}, not {unknown.pop()!r}.")
+        tables = [apart_from_model(table.apply(as_text) if self.id else table) for table in tables]
+        counts = {"Rows in the first table": len(tables[0])} | tables[0].attrs.get("counts", {})
+        if self.id is None:
+            if len(tables) > 1 or self.merge or self.items:
+                raise InputError("Joining or merging rows needs the column that identifies a case. Name it with --id.")
+            return tables[0], counts
+        cases, keys = self._one_row_each(tables[0], 1)
+        for number, table in enumerate(tables[1:], 2):
+            other, other_keys = self._one_row_each(table, number)
+            if not keys.isin(other_keys).any():
+                raise InputError(f"No id in table {number} matches the first table. Check --id, and for lost zeros.")
+            counts[f"Cases with no row in table {number}"] = int((~keys.isin(other_keys)).sum())
+            counts[f"Ids in table {number} that match no case"] = int((~other_keys.isin(keys)).sum())
+            other = other.set_axis(other_keys).reindex(keys).fillna("").set_axis(cases.index)
+            for name in other.columns.drop(require_column(other, self.id, "--id")):
+                same = find_column(cases, name)
+                mine, theirs = (cases[same].str.strip() if same else other[name]), other[name].str.strip()
+                if (
+                    same
+                    and (clash := (mine != "") & (theirs != "") & (mine.str.casefold() != theirs.str.casefold())).any()
+                ):
+                    raise InputError(
+                        f"Table {number} has a column {name!r} too, and differs in "
+                        f"{rows_of(cases, clash.to_numpy())} of "
+                        "the first. Rename one."
+                    )
+                cases = cases.assign(**{same or name: mine.mask(mine == "", theirs)})
+        return cases, counts
+
+    def _one_row_each(self, table: pd.DataFrame, number: int) -> tuple[pd.DataFrame, pd.Series]:
+        id = require_column(table, self.id or "", "--id")
+        keys = table[id].str.strip().str.casefold()
+        if (blank := (keys == "").to_numpy()).any():
+            raise InputError(f"The id is blank in {rows_of(table, blank)} of table {number}. Fill it in.")
+        rules = {column: rule for name, rule in self.merge.items() if (column := find_column(table, name))}
+        if items := [column for name in self.items if (column := find_column(table, name))]:
+            table = _repeated(table, items, self.quantity and find_column(table, self.quantity))
+            table, rules = table if number == 1 else table[[id, *items]], rules | dict.fromkeys(items, "pool")
+            rules = {name: rule for name, rule in rules.items() if name in table}
+        if not rules:
+            if (twice := keys.duplicated(keep=False).to_numpy()).any():
+                raise InputError(
+                    f"Ids repeat in {rows_of(table, twice)} of table {number}. Say how to combine them with --merge "
+                    "COL=RULE, name a list of items with --items, or use predict --by-patient for a registry."
+                )
+            return table, keys
+        merged = _merged(table, keys, rules, self.day_first)
+        if not items:
+            merged[ROWS_MERGED + f"_{number}" * (number > 1)] = keys.groupby(keys.to_numpy()).size().astype("str")
+        first = ~keys.duplicated()
+        return merged.loc[keys[first]].set_axis(table.index[first]), keys[first]
+
+
+def default_id(tables: Sequence[pd.DataFrame]) -> str | None:
+    """The usual name that every table has. In a single table, only one that tells the rows apart."""
+    for name in ID_NAMES:
+        columns = [find_column(table, name) for table in tables]
+        if all(columns) and (len(tables) > 1 or tables[0][columns[0]].is_unique):
+            return name
+    return None
+
+
+def _repeated(table: pd.DataFrame, items: list[str], quantity: str | None) -> pd.DataFrame:
+    """Each item as "name*count", which is how a pooled list holds it."""
+    counts = as_numbers(table[quantity]) if quantity else pd.Series(1.0, table.index)
+    if counts is None:
+        raise InputError(f"{quantity!r} must hold numbers. Choose another column with --quantity.")
+    names = {name: table[name].str.strip().str.replace(r"[;|,]", " ", regex=True) for name in items}
+    suffix = "*" + counts.fillna(1).map("{:f}".format)
+    counted = {name: (own + suffix).where(own != "", "") for name, own in names.items()}
+    return table.assign(**counted).drop(columns=quantity or [])
+
+
+def _merged(table: pd.DataFrame, keys: pd.Series, rules: dict[str, str], day_first: bool | None) -> pd.DataFrame:
+    """Rows count in order of the `earliest` column if there is one, and otherwise as they stand."""
+    table = table.apply(lambda column: column.str.strip()).assign(**{"\0key": keys})
+    for name in (name for name, rule in rules.items() if rule == "earliest"):
+        table = table.iloc[parse_dates(table[name], day_first).reset_index(drop=True).sort_values(kind="stable").index]
+    keys, merged = table.pop("\0key").to_numpy(), {}
+    for name, column in table.items():
+        rule, values = rules.get(str(name)), column.where(column != "")
+        if rule in ("min", "max", "sum", "mean"):
+            groups = _numbers(column, rule).groupby(keys)
+            merged[name] = as_text(groups.agg(rule).where(groups.count() > 0))
+        elif rule == "pool":
+            merged[name] = column.groupby(keys).agg(lambda own: ";".join(filter(None, own)))
+        elif rule is None and (differs := values.str.casefold().groupby(keys).transform("nunique") > 1).any():
+            raise InputError(
+                f"{name!r} differs within a case, in {rows_of(table, differs.to_numpy())}. Add --merge "
+                f"{column_key(name)}=RULE, with one of: {listing(RULES)}."
+            )
+        else:
+            merged[name] = values.groupby(keys).agg("last" if rule == "last" else "first").fillna("")
+    return pd.DataFrame(merged)
+
+
+def _numbers(column: pd.Series, rule: str) -> pd.Series:
+    if (numbers := as_numbers(column)) is not None:
+        return numbers
+    label = parse_label(column, str(column.name))
+    if label.classes != YES_NO:
+        raise InputError(
+            f"The merge rule {rule} needs numbers or yes/no, which {column.name!r} lacks. Try first or pool."
+        )
+    return pd.Series(label.codes, column.index).where(label.codes >= 0)

@@ -1,0 +1,40 @@
+"""`predict` and `evaluate` with saved risk models."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit.data.labels import YES_NO
+from nlp_toolkit.data.tables import find_column, read_table
+from nlp_toolkit.risk.registry import RiskModels, load_risk_models
+from nlp_toolkit.studies.risk_data import case_ids
+
+Tables = pd.DataFrame | Sequence[pd.DataFrame]
+
+
+def read_cases(folder: Path, paths: Sequence[Path], sheet: str | None, encoding: str | None) -> list[pd.DataFrame]:
+    models = load_risk_models(folder)
+    expect = [models.recipe.id or models.outcome, *(variable.name for variable in models.variables)]
+    return [read_table(path, sheet=sheet, encoding=encoding, expect=expect) for path in paths]
+
+
+def cases_for(models: RiskModels, tables: Tables) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
+    """The joined table, its ids and its counts. One plain table needs no id column."""
+    tables, recipe = [tables] if isinstance(tables, pd.DataFrame) else tables, models.recipe
+    if len(tables) == 1 and not recipe.merge and not recipe.items and not find_column(tables[0], recipe.id or ""):
+        recipe = replace(recipe, id=None)
+    table, counts = recipe.apply(tables)
+    return table, case_ids(table, recipe, models.patient and find_column(table, models.patient)), counts
+
+
+def predict_risk(models: RiskModels, tables: Tables, model: str | None) -> pd.DataFrame:
+    table, ids, _ = cases_for(models, tables)
+    _, probability, answer, review = models.answer(models.choose(model), table)
+    named = answer if tuple(models.classes) == YES_NO else np.array(models.classes)[answer]
+    name = models.outcome
+    return ids.assign(
+        **{name: named, f"{name}_probability": probability[:, 1], f"{name}_review": review.astype(np.int8)}
+    )
