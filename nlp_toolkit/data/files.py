@@ -58,7 +58,7 @@ def read_cells(path: Path, sheet: str | None, encoding: str | None) -> Iterator[
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The file's text, with Unix line ends."""
     with _text(path, encoding or _encoding(path)) as file:
-        blocks = []
+        blocks: list[str] = []
         for block in iter(lambda: file.read(2**24), ""):
             check_size(path, len(blocks) * 2**24)
             blocks.append(_without_nul(block))

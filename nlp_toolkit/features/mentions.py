@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+from pyarrow.compute import match_substring_regex
 
 from nlp_toolkit.text.corpus import Corpus, build_corpus
 from nlp_toolkit.text.language import Rules
@@ -29,7 +30,7 @@ def names_of(phrases: Sequence[str], rules: Rules) -> list[Name]:
     return [list(dict.fromkeys(name)) for name in names if len(name)]
 
 
-def pattern_for(word: str) -> str:
+def _pattern(word: str) -> str:
     """A long word matches its inflections and compounds: scoliosis finds scoliotic and dextroscoliosis."""
     if not word.isalpha() or len(word) < 4:
         return f"^{re.escape(word)}$"
@@ -38,8 +39,8 @@ def pattern_for(word: str) -> str:
 
 def is_like(corpus: Corpus, word: str) -> Array:
     """A flag for each stem of the corpus."""
-    stems = corpus.derive("stems", lambda: pd.Series(corpus.stems, dtype="str"))
-    return corpus.derive(("like", word), lambda: stems.str.contains(pattern_for(word)).to_numpy())
+    stems = corpus.derive("stems", lambda: pa.array(corpus.stems, pa.string()))
+    return corpus.derive(("like", word), lambda: np.asarray(match_substring_regex(stems, _pattern(word))))
 
 
 def mentions(corpus: Corpus, names: Sequence[Name]) -> Mentions:
@@ -47,6 +48,8 @@ def mentions(corpus: Corpus, names: Sequence[Name]) -> Mentions:
         partial, whole = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         for name in names:
             likeness = np.array([is_like(corpus, word) for word in name])
+            if not likeness.any():
+                continue
             tokens = np.flatnonzero(likeness.any(axis=0).take(corpus.stem))
             tokens = tokens[corpus.assertion[tokens] == PRESENT]
             sentence, hits = corpus.report_of(tokens) << 32 | corpus.sentence[tokens], likeness[:, corpus.stem[tokens]]

@@ -2,8 +2,11 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
+import pandas as pd
 from numba import njit
 
 from nlp_toolkit.features.terms import MIX, Occurrences, stem_keys
@@ -34,21 +37,22 @@ def with_pieces(corpus: Corpus) -> Corpus:
     """Each code is followed by its parts (pT3aN1: t3, n1), and each fraction by its kind (0/n or k/n)."""
 
     def compute() -> Corpus:
-        pieces = {i: found for i, stem in enumerate(corpus.stems) if not stem.isalpha() and (found := _pieces(stem))}
-        numbers = {stem: i for i, stem in enumerate(corpus.stems)}
-        table = np.full((len(numbers), 1 + max(map(len, pieces.values()), default=0)), -1, np.int32)
-        table[:, 0] = np.arange(len(numbers))
-        for i, found in pieces.items():
-            table[i, 1 : 1 + len(found)] = [numbers.setdefault(piece, len(numbers)) for piece in found]
+        pieces = list(map(_pieces, corpus.stems))
+        counts = np.fromiter(map(len, pieces), np.int64, len(pieces))
+        number, stems = pd.factorize(np.r_[corpus.stems, np.fromiter(chain.from_iterable(pieces), object)])
+        table = np.full((len(pieces), 1 + counts.max(initial=0)), -1, np.int32)
+        table[:, 0] = number[: len(pieces)]
+        table[:, 1:][np.arange(table.shape[1] - 1) < counts[:, None]] = number[len(pieces) :]
         stem, source = _expand(corpus.stem, table)
         columns = ("start", "end", "sentence", "section", "assertion", "identifier")
-        stems, bounds = np.array(list(numbers), dtype=object), source.searchsorted(corpus.bounds)
-        copied = {name: getattr(corpus, name)[source] for name in columns}
+        bounds = source.searchsorted(corpus.bounds.astype(np.int32))
+        copied = {name: getattr(corpus, name).take(source) for name in columns}
         return replace(corpus, stems=stems, bounds=bounds, stem=stem, **copied)
 
     return corpus.derive("pieces", compute)
 
 
+@lru_cache(2**17)
 def _pieces(stem: str) -> list[str]:
     if fraction := _FRACTION.fullmatch(stem):
         some, whole = map(int, fraction.groups())

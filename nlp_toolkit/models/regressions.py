@@ -1,6 +1,8 @@
 """`lasso` and `logistic` (ridge): logistic regression on n-gram TF-IDF, tuned on held-out log loss."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from nlp_toolkit.features.ngrams import Ngrams, Ranking, tfidf, weighted
 from nlp_toolkit.features.terms import Scheme, known_terms, terms_of
 from nlp_toolkit.features.vocabulary import term_names
-from nlp_toolkit.models.solver import fit_grid, score_grid
+from nlp_toolkit.models.solver import Path
 from nlp_toolkit.models.task import Evidence, HeldOut, Task, log_loss
 from nlp_toolkit.text.corpus import Corpus
 
@@ -55,37 +57,52 @@ class Lasso(TfidfModel):
         grid = FULL_GRID if task.grid and cls.l1 else DEFAULT_GRID
         scheme, checks = Ngrams(grid.longest), task.checks()
         held = np.concatenate([rows for _, rows in checks])
-        lowest, chosen = np.inf, (0, 0, 0, np.zeros(0))
         rankings = [Ranking(task.corpus, scheme, rows, task.patients) for rows, _ in checks]
-        for longest in range(1, grid.longest + 1):
-            parts = [
-                cls._try(task, grid, ranking, longest, *check) for ranking, check in zip(rankings, checks, strict=True)
-            ]
-            scores = np.concatenate(parts, axis=2)
-            loss = log_loss(scores, task.targets(held)).sum(axis=(2, 3))
-            size, cost = np.unravel_index(loss.argmin(), loss.shape)
-            if loss.min() < lowest:
-                lowest, chosen = loss.min(), (longest, grid.sizes[size], grid.costs[cost], scores[size, cost])
-        longest, most, strength, held_scores = chosen
+        tried = (
+            one for longest in range(1, grid.longest + 1) for one in cls._tune(task, grid, checks, rankings, longest)
+        )
+        _, longest, most, strength, held_scores = min(tried, key=lambda one: one[0])
 
         ranking = rankings[0] if checks[0][0] is task.rows else Ranking(task.corpus, scheme, task.rows, task.patients)
         columns, idf = ranking.top(most, longest)
         matrix = weighted(ranking.terms.select(task.rows, columns), idf).tocsc()
-        path = np.array([cost for cost in grid.costs if cost <= strength])
-        fits = [fit_grid(matrix, y, np.array([len(columns)]), path, cls.l1) for y in task.targets(task.rows).T]
-        weights, intercepts = (np.stack([part[0, -1] for part in parts], axis=-1) for parts in zip(*fits, strict=True))
+        paths = [Path(matrix, y, np.array([len(columns)]), cls.l1) for y in task.targets(task.rows).T]
+        for path, cost in product(paths, grid.costs[: grid.costs.index(strength) + 1]):
+            path.advance(cost, np.ones(1, bool))
+        weights, intercepts = (
+            np.vstack([path.weights for path in paths]).T,
+            np.hstack([path.intercepts for path in paths]),
+        )
         settings = {"C": strength, "vocabulary": most, "longest n-gram": longest}
         vocabulary = (term_names(task.corpus, scheme, columns), ranking.terms.keys[columns], idf, grid.longest)
         return cls(settings, *vocabulary, weights, intercepts), HeldOut(held, held_scores)
 
     @classmethod
-    def _try(cls, task: Task, grid: Grid, ranking: Ranking, longest: int, rows: Array, held: Array) -> Array:
-        """Held-out log odds by size, cost, report and head."""
-        columns, idf = ranking.top(grid.sizes[-1], longest)
-        sizes, same_as = np.unique(np.minimum(grid.sizes, len(columns)), return_inverse=True)
-        train, test = (weighted(ranking.terms.select(part, columns), idf).tocsc() for part in (rows, held))
-        fits = (fit_grid(train, y, sizes, np.array(grid.costs), cls.l1) for y in task.targets(rows).T)
-        return np.stack([score_grid(test, sizes, *fit) for fit in fits], axis=-1)[same_as]
+    def _tune(
+        cls, task: Task, grid: Grid, checks: list[tuple[Array, Array]], rankings: list[Ranking], longest: int
+    ) -> Iterator[tuple[float, int, int, int, Array]]:
+        """The held-out loss, the setting and its scores, for the best size at each C.
+
+        Large values of C are by far the slowest to fit, so except in the full grid a size stops once its loss rises.
+        """
+        folds = []
+        for (rows, held), ranking in zip(checks, rankings, strict=True):
+            columns, idf = ranking.top(grid.sizes[-1], longest)
+            train, test = (weighted(ranking.terms.select(part, columns), idf).tocsc() for part in (rows, held))
+            sizes = np.minimum(grid.sizes, len(columns))
+            folds.append(([Path(train, y, sizes, cls.l1) for y in task.targets(rows).T], test))
+        targets = task.targets(np.concatenate([held for _, held in checks]))
+        wanted, last = np.ones(len(grid.sizes), bool), np.inf
+        for cost in grid.costs:
+            for path in (path for paths, _ in folds for path in paths):
+                path.advance(cost, wanted)
+            scores = np.hstack([np.stack([path.scores(test) for path in paths], axis=-1) for paths, test in folds])
+            loss = log_loss(scores, targets).sum(axis=(1, 2))
+            best = np.where(wanted, loss, np.inf).argmin()
+            yield loss[best], longest, grid.sizes[best], cost, scores[best]
+            wanted, last = wanted & ((loss <= last) | (grid is FULL_GRID)), loss
+            if not wanted.any():
+                return
 
     def scores(self, corpus: Corpus, rows: Array) -> Array:
         return self.features(corpus, rows) @ self.weights + self.intercepts

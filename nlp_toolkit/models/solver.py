@@ -1,7 +1,7 @@
 """The one penalised logistic regression: proximal Newton steps, each solved by coordinate descent.
 
-It minimises scikit-learn's objective, C * sum(log loss) + |w| or + w'w / 2, with a free intercept. A grid of
-vocabulary sizes and values of C is one call, and each fit starts from its neighbour.
+It minimises scikit-learn's objective, C * sum(log loss) + |w| or + w'w / 2, with a free intercept. Each fit of a grid
+starts from its neighbour.
 """
 
 import numpy as np
@@ -12,19 +12,29 @@ Array = np.ndarray
 TOLERANCE = 1e-2  # of the largest violation of optimality, in units of the penalty's slope
 
 
-def fit_grid(matrix: csc_array, y: Array, sizes: Array, costs: Array, l1: bool) -> tuple[Array, Array]:
-    """Weights (size, cost, column) and intercepts (size, cost), for rising `sizes` and `costs`.
+class Path:
+    """Fits of one target for several vocabulary `sizes`, moved together from one C to a larger one.
 
     A size keeps that many leading columns, and rescales each row to unit length over them.
     """
-    parts = (matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(np.float64))
-    return _grid(*parts, y.astype(np.float64), sizes.astype(np.int64), costs.astype(np.float64), l1)
+
+    def __init__(self, matrix: csc_array, y: Array, sizes: Array, l1: bool) -> None:
+        self._matrix, self._y, self._sizes, self._l1 = _parts(matrix), y.astype(np.float64), sizes.astype(np.int64), l1
+        self.weights = np.zeros((len(sizes), matrix.shape[1]))
+        self.intercepts = np.full(len(sizes), np.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5)))
+
+    def advance(self, cost: float, wanted: Array) -> None:
+        """Refit the sizes that are `wanted` at this C."""
+        if 0 < self._y.sum() < len(self._y):
+            _advance(*self._matrix, self._y, self._sizes, wanted, self.weights, self.intercepts, 1 / cost, self._l1)
+
+    def scores(self, matrix: csc_array) -> Array:
+        """Log odds (size, row) of other rows."""
+        return _score(*_parts(matrix), matrix.shape[0], self._sizes, self.weights, self.intercepts)
 
 
-def score_grid(matrix: csc_array, sizes: Array, weights: Array, intercepts: Array) -> Array:
-    """Log odds (size, cost, row) of other rows."""
-    parts = (matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(np.float64))
-    return _score(*parts, matrix.shape[0], sizes.astype(np.int64), weights, intercepts)
+def _parts(matrix: csc_array) -> tuple[Array, Array, Array]:
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(np.float64, copy=False)
 
 
 @njit(cache=True, nogil=True)
@@ -51,30 +61,25 @@ def _log_odds(ends: Array, row: Array, x: Array, w: Array, size: int, intercept:
 
 @njit(cache=True, nogil=True)
 def _score(ends: Array, row: Array, value: Array, n: int, sizes: Array, weights: Array, intercepts: Array) -> Array:
-    scores = np.empty((len(sizes), weights.shape[1], n))
+    scores = np.empty((len(sizes), n))
     for s in range(len(sizes)):
-        x = _unit_rows(ends, row, value, n, sizes[s])
-        for c in range(weights.shape[1]):
-            _log_odds(ends, row, x, weights[s, c], sizes[s], intercepts[s, c], scores[s, c])
+        _log_odds(ends, row, _unit_rows(ends, row, value, n, sizes[s]), weights[s], sizes[s], intercepts[s], scores[s])
     return scores
 
 
 @njit(cache=True, nogil=True)
-def _grid(ends: Array, row: Array, value: Array, y: Array, sizes: Array, costs: Array, l1: bool) -> tuple[Array, Array]:
-    n, positives = len(y), y.sum()
-    weights = np.zeros((len(sizes), len(costs), len(ends) - 1))
-    intercepts = np.full((len(sizes), len(costs)), np.log((positives + 0.5) / (n - positives + 0.5)))
-    if positives == 0 or positives == n:
-        return weights, intercepts
+def _advance(
+    ends: Array, row: Array, value: Array, y: Array, sizes: Array, wanted: Array, weights: Array, intercepts: Array,
+    strength: float, l1: bool,
+) -> None:  # fmt: skip
     for s in range(len(sizes)):
-        x = _unit_rows(ends, row, value, n, sizes[s])
-        for c in range(len(costs)):
-            from_s, from_c = (s - 1, c) if s > 1 or s and not c else (s, max(c - 1, 0))
-            for j in range(sizes[s]):
-                weights[s, c, j] = weights[from_s, from_c, j]
-            start = intercepts[from_s, from_c]
-            intercepts[s, c] = _solve(ends, row, x, y, weights[s, c], sizes[s], start, 1 / costs[c], l1)
-    return weights, intercepts
+        if wanted[s]:
+            if s and wanted[s - 1] and 2 * sizes[s - 1] > sizes[s]:  # a close size is a better start than the last C
+                for j in range(sizes[s]):
+                    weights[s, j] = weights[s - 1, j]
+                intercepts[s] = intercepts[s - 1]
+            x = _unit_rows(ends, row, value, len(y), sizes[s])
+            intercepts[s] = _solve(ends, row, x, y, weights[s], sizes[s], intercepts[s], strength, l1)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -28,7 +28,7 @@ from nlp_toolkit.text.redaction import identifier_spans, replace_spans
 
 
 def predict(
-    study: str | os.PathLike[str] | Any,
+    study: Any,
     reports: pd.DataFrame | Sequence[pd.DataFrame],
     *,
     model: str | None = None,

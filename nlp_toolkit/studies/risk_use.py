@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from nlp_toolkit.data.tables import find_column, read_table
 from nlp_toolkit.risk.registry import RiskModels, load_risk_models
 from nlp_toolkit.studies.risk_data import case_ids
 
-Tables = pd.DataFrame | Sequence[pd.DataFrame]
+Tables: TypeAlias = pd.DataFrame | Sequence[pd.DataFrame]
 
 
 def read_cases(folder: Path, paths: Sequence[Path], sheet: str | None, encoding: str | None) -> list[pd.DataFrame]:

@@ -106,7 +106,8 @@ def text_methods(cohort: Cohort, models: list[str], grid: bool) -> str:
         costs, sizes, longest = FULL_GRID if grid and name == "lasso" else DEFAULT_GRID
         words.append(
             f"For {name}, C ({', '.join(map(str, costs))}), the vocabulary size ({', '.join(map(str, sizes))}) and the "
-            f"longest n-gram (1 to {longest}) were tuned on log loss."
+            f"longest n-gram (1 to {longest}) were tuned on log loss"
+            + ("." if grid and name == "lasso" else ", with C raised only while that loss fell.")
         )
     return " ".join(words)
 

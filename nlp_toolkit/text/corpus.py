@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
+from itertools import pairwise
 from threading import RLock
 from typing import Any, TypeVar
 
@@ -12,11 +13,10 @@ import pandas as pd
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.parallel import progress
 from nlp_toolkit.text.language import Rules
-from nlp_toolkit.text.lexicon import lexicon_for
 from nlp_toolkit.text.tokens import tokenise
 
 T = TypeVar("T")
-BLOCK = 1000  # reports tokenised at a time
+BLOCK = 2000  # reports tokenised at a time
 REMEMBERED = 12
 
 
@@ -59,7 +59,7 @@ class Corpus:
         def compute() -> pd.DataFrame:
             tokens = tokenise(self.texts, self.rules)
             report = np.repeat(np.arange(len(self)), np.diff(tokens.scan.bounds))
-            visible = np.array([not word.isspace() for word in tokens.scan.words], bool)[tokens.scan.word]
+            visible = np.array([not word.isspace() for word in tokens.scan.words(self.texts)], bool)[tokens.scan.word]
             table = {"report": report, "sentence": tokens.sentence, "start": tokens.scan.start, "end": tokens.scan.end}
             sentences = pd.DataFrame(table)[visible].groupby(["report", "sentence"], as_index=False)
             return sentences.agg({"start": "min", "end": "max"})
@@ -92,31 +92,23 @@ def build_corpus(
     texts: Sequence[str], rules: Rules, identifiers: Callable[[int], Sequence[Any]] | None = None
 ) -> Corpus:
     """`identifiers(i)` gives the spans in text i. They bar words from a vocabulary, so only training needs them."""
-    stem_of, numbers = lexicon_for(rules).stem, dict[str, int]()
-    blocks, starts = [], range(0, max(len(texts), 1), BLOCK)
+    blocks, known, starts = [], 0, range(0, max(len(texts), 1), BLOCK)
     for first in progress(starts, "Reading the reports", len(starts)) if identifiers else starts:
         tokens = tokenise(texts[first : first + BLOCK], rules)
         kept = np.flatnonzero(tokens.kept)
-        word, start, end = (values[kept] for values in tokens.scan[1:4])
-        stems = [numbers.setdefault(stem_of(written), len(numbers)) for written in tokens.scan.words]
-        bounds = np.searchsorted(kept, tokens.scan.bounds)
-        identifier = np.zeros(len(kept), bool)
-        for text, (a, b) in enumerate(zip(bounds, bounds[1:], strict=False) if identifiers else (), first):
+        word, start, end = (values.take(kept) for values in tokens.scan[1:4])
+        bounds, identifier = np.searchsorted(kept, tokens.scan.bounds), np.zeros(len(kept), bool)
+        for text, (a, b) in enumerate(pairwise(bounds), first) if identifiers else ():
             for span in identifiers(text) if identifiers else ():
-                identifier[a + end[a:b].searchsorted(span.start, "right") : a + start[a:b].searchsorted(span.end)] = (
-                    True
-                )
-        context = (tokens.sentence[kept], tokens.section[kept], tokens.assertion[kept])
-        blocks.append((np.diff(bounds), np.array(stems, np.int32)[word], start, end, *context, identifier))
-    lengths, *columns = map(np.concatenate, zip(*blocks, strict=True))
-    return Corpus(
-        texts,
-        rules,
-        np.array(list(numbers), dtype=object),
-        np.r_[0, np.cumsum(lengths)],
-        *columns,
-        for_training=identifiers is not None,
-    )
+                inside = slice(end[a:b].searchsorted(span.start, "right"), start[a:b].searchsorted(span.end))
+                identifier[a:b][inside] = True
+        context = (values.take(kept) for values in (tokens.sentence, tokens.section, tokens.assertion))
+        blocks.append((tokens.stems, np.diff(bounds), word.astype(np.int32) + known, start, end, *context, identifier))
+        known += len(tokens.stems)
+    written, lengths, word, *columns = map(np.concatenate, zip(*blocks, strict=True)) if len(blocks) > 1 else blocks[0]
+    number, stems = pd.factorize(written)
+    stem, bounds = number.astype(np.int32).take(word), np.r_[0, np.cumsum(lengths)]
+    return Corpus(texts, rules, stems, bounds, stem, *columns, for_training=identifiers is not None)
 
 
 def as_texts(texts: Any) -> list[str]:

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from nlp_toolkit.text.language import Rules
-from nlp_toolkit.text.scanner import scan
+from nlp_toolkit.text.scanner import Scan, scan
 from nlp_toolkit.text.stemming import stemmer
 
 # A word's flags.
@@ -54,7 +56,7 @@ _LISTS = {
     "abbreviations": ABBREVIATION,
     "months": MONTH,
 }
-_LONGEST_WORD = 60
+_LONGEST_WORD, _REMEMBERED = 60, 300_000
 
 
 class Lexicon:
@@ -70,19 +72,31 @@ class Lexicon:
                 self._flags[word] = self._flags.get(word, 0) | flag
         self._symbols: dict[str, int] = {}
         self._build_trie()
-        self.describe = lru_cache(2**18)(self._describe)
-        self.stem = lru_cache(2**18)(self._stem)
+        self._known: dict[int, tuple[int, int, str]] = {}
+
+    def look_up(self, tokens: Scan, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """For each distinct token, its flags and symbol (two columns), and its stem."""
+        keys = tokens.keys.tolist()
+        entries: list[Any] = list(map(self._known.get, keys))
+        if new := [place for place, entry in enumerate(entries) if entry is None]:
+            if len(self._known) > _REMEMBERED:
+                self._known.clear()
+            for place, word in zip(new, tokens.words(texts, new), strict=True):
+                entries[place] = self._known[keys[place]] = (*self._describe(word), self._stem(word))
+        table = np.fromiter(chain.from_iterable(entries), object, 3 * len(entries)).reshape(-1, 3)
+        return table[:, :2].astype(np.int32), table[:, 2]
 
     def _build_trie(self) -> None:
         entries = [(phrase, 0, _cue_code(name)) for name, cues in self.rules.cues.items() for phrase in cues]
-        entries += [(phrase, 1, code) for code, texts in enumerate(self.rules.headings.values(), 1) for phrase in texts]
-        tokens = scan([phrase.rstrip(": ") if is_heading else phrase for phrase, is_heading, _ in entries])
+        entries += [(phrase, 1, code) for code, own in enumerate(self.rules.headings.values(), 1) for phrase in own]
+        texts = [phrase.rstrip(": ") if is_heading else phrase for phrase, is_heading, _ in entries]
+        written = (tokens := scan(texts)).words(texts)
         edges: dict[tuple[int, int], int] = {}
         self.meaning = np.zeros((len(tokens.word) + 1, 2), np.uint8)  # per state: its cue, its section
         for (_, column, code), words in zip(entries, np.split(tokens.word, tokens.bounds[1:-1]), strict=True):
             state = 0
             for word in words:
-                symbol = self._symbols.setdefault(_plain(tokens.words[word]), len(self._symbols) + 1)
+                symbol = self._symbols.setdefault(_plain(written[word]), len(self._symbols) + 1)
                 state = edges.setdefault((state, symbol), len(edges) + 1)
             self.meaning[state, column] = code
         self.step = np.zeros((len(edges) + 1, len(self._symbols) + 1), np.int16)

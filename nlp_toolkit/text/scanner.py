@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,20 @@ SPACE, LETTER, DIGIT, SYMBOL, JOINER = range(5)
 
 
 class Scan(NamedTuple):
-    words: list[str]  # each distinct token, as written
-    word: np.ndarray  # per token, an index into `words`
+    keys: np.ndarray  # a hash of each distinct token, as written
+    word: np.ndarray  # per token, an index into `keys`
     start: np.ndarray  # per token, character offsets in its text
     end: np.ndarray
     bounds: np.ndarray  # text i has tokens bounds[i] to bounds[i + 1]
+
+    def words(self, texts: Sequence[str], which: Any = slice(None)) -> list[str]:
+        """The distinct tokens themselves."""
+        example = np.empty(len(self.keys), np.int32)
+        example[self.word] = np.arange(len(self.word), dtype=np.int32)
+        example = example[which]
+        owner = np.searchsorted(self.bounds, example, side="right") - 1
+        places = zip(owner.tolist(), self.start[example].tolist(), self.end[example].tolist(), strict=True)
+        return [texts[text][first:last] for text, first, last in places]
 
 
 def scan(texts: Sequence[str]) -> Scan:
@@ -28,11 +37,7 @@ def scan(texts: Sequence[str]) -> Scan:
         np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int64, len(texts) + 1), _character_classes()
     )
     word, distinct = pd.factorize(keys, size_hint=2**14)
-    example = np.empty(len(distinct), np.int64)
-    example[word] = np.arange(len(word))
-    owner = np.searchsorted(bounds, example, side="right") - 1
-    places = zip(owner.tolist(), start[example].tolist(), end[example].tolist(), strict=True)
-    return Scan([texts[text][first:last] for text, first, last in places], word, start, end, bounds)
+    return Scan(distinct, word, start, end, bounds)
 
 
 @cache

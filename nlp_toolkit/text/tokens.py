@@ -19,6 +19,7 @@ Array = np.ndarray
 
 class Tokens(NamedTuple):
     scan: Scan
+    stems: Array  # of each distinct token
     sentence: Array  # numbered within each text
     section: Array  # an index into Lexicon.sections; 0 before any heading
     assertion: Array  # an index into ASSERTIONS
@@ -27,10 +28,10 @@ class Tokens(NamedTuple):
 
 def tokenise(texts: Sequence[str], rules: Rules) -> Tokens:
     lexicon, tokens = lexicon_for(rules), scan(texts)
-    described = np.array([lexicon.describe(word) for word in tokens.words], np.int32).reshape(-1, 2)
+    described, stems = lexicon.look_up(tokens, texts)
     wanted = np.array([not rules.sections or name in rules.sections for name in lexicon.sections])
     context = _read(*tokens[1:], described, lexicon.step, lexicon.meaning, lexicon.section_assertion, wanted)
-    return Tokens(tokens, *context)
+    return Tokens(tokens, stems, *context)
 
 
 def assertion(

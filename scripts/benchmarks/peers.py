@@ -44,21 +44,23 @@ def ridge(train: tuple[str, ...], y: np.ndarray, test: tuple[str, ...]) -> np.nd
     return RidgeCV([0.03, 0.1, 0.3, 1, 3], gcv_mode="eigen").fit(seen, y).predict(unseen)
 
 
-def fasttext_model(train: tuple[str, ...], y: np.ndarray):
+def fasttext_model(train: tuple[str, ...], y: np.ndarray, dim: int = 10):
     import fasttext
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "train.txt")
         file.write_text("".join(f"__label__{int(label)} {clean(text)}\n" for text, label in zip(train, y, strict=True)))
-        epochs = int(np.clip(20_000 / len(y), 25, 100))
+        epochs = int(np.clip(40_000 / len(y), 30, 400))
         return fasttext.train_supervised(
-            str(file), lr=0.5, epoch=epochs, wordNgrams=2, dim=20, bucket=200_000, thread=1, verbose=0
+            str(file), lr=1.0, epoch=epochs, wordNgrams=2, dim=dim, bucket=200_000, thread=1, verbose=0
         )
 
 
 def fasttext(train: tuple[str, ...], y: np.ndarray, test: tuple[str, ...]) -> np.ndarray:
-    answers = zip(*fasttext_model(train, y).predict([clean(text) for text in test], k=2), strict=True)
-    return np.array([dict(zip(*answer, strict=True)).get("__label__1", 0) for answer in answers])
+    model = fasttext_model(train, y)
+    # With NumPy 2, the wrapper's list form repeats the top probability; the binding under it is right.
+    answers = (model.f.predict(clean(text) + "\n", 2, 0.0, "strict") for text in test)
+    return np.array([{label: chance for chance, label in answer}.get("__label__1", 0) for answer in answers])
 
 
 @cache

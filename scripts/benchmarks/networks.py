@@ -1,0 +1,83 @@
+"""Our networks beside plain Keras `fit`, on 100 labelled reports."""
+
+from argparse import Namespace
+from collections import Counter
+
+import numpy as np
+from benchmarks import peers
+from benchmarks.tasks import read
+from benchmarks.timing import seconds
+from sklearn.metrics import roc_auc_score
+
+import nlp_toolkit as nt
+from nlp_toolkit.models import networks
+
+FINDING = "glioblastoma"
+
+
+def _plain(model: str, table, test: np.ndarray, seed: int) -> float:
+    """As published: padded to 1,000 tokens, for 50 epochs. The sequence models stop early, as ours do."""
+    import keras
+
+    keras.utils.set_random_seed(seed)
+    rows, y = (
+        np.random.default_rng(seed).choice(np.flatnonzero(~test), 100, replace=False),
+        table[FINDING].astype(float).to_numpy(int),
+    )
+    words, layers = [peers.clean(text).split() for text in table["text"]], keras.layers
+    if model == "textminer":
+        size, rate, options = 1000, 0.01, {}
+        body = [
+            layers.Embedding(1001, 128),
+            layers.SpatialDropout1D(0.5),
+            layers.MaxPooling1D(3),
+            layers.GlobalMaxPooling1D(),
+            layers.Dropout(0.5),
+        ]
+    else:
+        kind = getattr(networks, model.title())
+        size, rate, body = kind.vocabulary, kind.learning_rate, kind.layers(layers, kind.vocabulary + 1)
+        options = {
+            "validation_split": 0.2,
+            "callbacks": [keras.callbacks.EarlyStopping(patience=networks.PATIENCE, restore_best_weights=True)],
+        }
+    numbers = {
+        word: n for n, (word, _) in enumerate(Counter(word for row in rows for word in words[row]).most_common(size), 1)
+    }
+    x = keras.utils.pad_sequences(
+        [[numbers[word] for word in own if word in numbers] for own in words], 1000, padding="post"
+    )
+    network = keras.Sequential([*body, layers.Dense(2, "softmax")])
+    network.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy")
+    network.fit(x[rows], y[rows], batch_size=32, epochs=50, verbose=0, **options)
+    return roc_auc_score(y[test], network.predict(x[test], verbose=0)[:, 1])
+
+
+def _compare(options: Namespace, model: str, repeats: int, plain_repeats: int) -> None:
+    """Ours is a whole `learning_curve`, start-up included. Both may use every core."""
+    table, results, aucs = read(options.data, "tcga_brain"), [], []
+    ours = (
+        seconds(lambda: results.append(nt.learning_curve(table, [FINDING], [model], sizes=[100], repeats=repeats)))
+        / repeats
+    )
+    split = results[0].split
+    test = table["report_id"].isin(split["report_id"][split["split"] == "test"]).to_numpy()
+    import keras  # noqa: F401  (so that the peer is not timed on it)
+
+    theirs = (
+        seconds(lambda: aucs.extend(_plain(model, table, test, seed) for seed in range(plain_repeats))) / plain_repeats
+    )
+    print(
+        f"{model}: {ours:.2f} s a fit over {repeats}, AUC {results[0].curve['auc'].mean():.3f}; plain Keras "
+        f"{theirs:.1f} s "
+        f"over {plain_repeats}, AUC {np.mean(aucs):.3f}: {theirs / ours:.1f}x"
+    )
+
+
+def textminer(options: Namespace) -> None:
+    _compare(options, "textminer", 100, 4)
+
+
+def sequences(options: Namespace) -> None:
+    for model in ("cnn", "lstm", "gru"):
+        _compare(options, model, 10, 2)
