@@ -29,6 +29,8 @@ _PUBLIC = {
     "redact": "text.redaction",
     "redact_reports": "studies.redact",
     "run": "studies.run",
+    "synthetic_cases": "data.synthetic",
+    "synthetic_reports": "data.synthetic",
     "train": "studies.train",
 }
 __all__ = list(_PUBLIC)

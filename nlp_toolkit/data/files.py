@@ -87,11 +87,11 @@ def cell_text(value: object) -> str:
 
 
 @contextmanager
-def _reading(path: Path, kind: str) -> Iterator[None]:
+def _reading(path: Path, kind: str, *also: type[Exception]) -> Iterator[None]:
     """Libraries' messages can quote the data, so none is passed on."""
     try:
         yield
-    except (CalamineError, pa.ArrowException, zlib.error, EOFError, OSError) as error:
+    except (CalamineError, pa.ArrowException, zlib.error, EOFError, OSError, *also) as error:
         if isinstance(error, OSError) and error.errno:
             raise
         raise InputError(
@@ -140,10 +140,11 @@ def _without_nul(text: str) -> str:
 def _parquet(path: Path) -> Iterator[pd.DataFrame]:
     from pyarrow.parquet import ParquetFile
 
-    with _binary(path) as raw, _reading(path, "Parquet"):
+    with _binary(path) as raw, _reading(path, "Parquet", ValueError):
         file, row = ParquetFile(raw, buffer_size=2**20, pre_buffer=False), 1
         for batch in file.iter_batches(BLOCK_ROWS, use_threads=False):
-            table = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+            batch.validate(full=True)
+            table = batch.replace_schema_metadata().to_pandas(integer_object_nulls=True)
             table = table.drop(columns=[name for name in table.columns if name.startswith("__index_level_")])
             yield table.set_axis(range(row, row + len(table)))
             row += len(table)

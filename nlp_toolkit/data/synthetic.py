@@ -1,6 +1,7 @@
-"""Synthetic brain MRI reports, for the demo and the tests. Every name, number and finding is invented."""
+"""Synthetic reports and cases, for the demo and the tests. Every name, number and finding is invented."""
 
 from datetime import date, timedelta
+from math import exp
 from random import Random
 from typing import NamedTuple
 
@@ -139,3 +140,28 @@ def _mistyped(random: Random, word: str) -> str:
 
 def _name(random: Random) -> str:
     return "".join(random.sample(SYLLABLES, 3)).title()
+
+
+def synthetic_cases(count: int = 600, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Invented procedures with the outcome `complication`, and a long table of the items used in them."""
+    random, cases, items = Random(seed), list[dict[str, object]](), list[dict[str, object]]()
+    for number in range(count):
+        age, minutes = round(random.gauss(60, 12)), round(random.lognormvariate(4, 0.4))
+        approach, smoker = random.choices(("endoscopic", "open", "robotic"), (5, 3, 2))[0], random.random() < 0.3
+        codes, clips = random.sample([f"K{code}" for code in range(10, 22)], 2), random.choice((0, 0, 1, 2, 4))
+        odds = exp(0.05 * (age - 60) + 1.2 * (approach == "open") + smoker + 0.3 * clips + ("K10" in codes) - 2.8)
+        cases.append(
+            {
+                "case_id": f"SYN-{number:05d}",
+                "patient_id": f"P{number * 9 // 10:05d}",
+                "age": age,
+                "minutes": minutes if random.random() < 0.9 else None,
+                "approach": approach,
+                "smoker": "yes" if smoker else "no",
+                "codes": ";".join(codes),
+                "complication": int(random.random() < odds / (1 + odds)),
+            }
+        )
+        used = ["clip"] * clips + random.sample(("snare", "stent", "needle"), 1)
+        items += [{"case_id": cases[-1]["case_id"], "item": item} for item in used]
+    return pd.DataFrame(cases), pd.DataFrame(items)

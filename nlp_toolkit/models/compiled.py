@@ -34,6 +34,7 @@ class Compiled:
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
         model.compile(keras.optimizers.Adam(learning_rate), loss, jit_compile=False)
         model.optimizer.build(model.trainable_variables)
+        model.reset_metrics = lambda: None  # no metric is read, and this is a fifth of a small step
         self._fresh = [(value, value.numpy()) for value in (*model.variables, *model.optimizer.variables)]
 
     def reset(self, random: np.random.Generator, class_counts: Array) -> None:

@@ -12,7 +12,7 @@ from nlp_toolkit.features.ngrams import Ngrams, Ranking
 from nlp_toolkit.features.sequences import batches, sequences
 from nlp_toolkit.features.vocabulary import term_names
 from nlp_toolkit.models.compiled import Compiled, import_keras, one_at_a_time
-from nlp_toolkit.models.task import HeldOut, Task, stop_early
+from nlp_toolkit.models.task import HeldOut, Task, finishing_epochs, stop_early
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
@@ -46,29 +46,37 @@ class Network:
         ranking = Ranking(task.corpus, Ngrams(1), rows, task.patients)
         columns = ranking.top(cls.vocabulary, 1)[0]
         keys, codes, classes = ranking.terms.keys[columns], task.label.codes, len(task.label.classes)
-        train, test = (cls.read(task.corpus, part, keys) for part in (rows, held))
-        random = np.random.default_rng(task.seed)
+        tokens = dict(zip(every := np.union1d(task.rows, held), cls.read(task.corpus, every, keys), strict=True))
+        random, test = np.random.default_rng(task.seed), [tokens[row] for row in held]
         with one_at_a_time:
             graph = _graph(cls, classes)
             graph.reset(random, np.bincount(codes[rows], minlength=classes) + 0.5)
 
-            def epoch() -> float:
-                dealt = list(batches(train, BATCH, cls.tail, noise=random.lognormal(0, 0.3, len(rows))))
+            def train(rows: Array) -> None:
+                noise = random.lognormal(0, 0.3, len(rows))
+                dealt = list(batches([tokens[row] for row in rows], BATCH, cls.tail, noise))
                 for positions, padded in (dealt[i] for i in random.permutation(len(dealt))):
                     graph.model.train_on_batch(padded, codes[rows[positions]].astype(np.int32))
+
+            def epoch() -> float:
+                train(rows)
                 return -log_softmax(graph.logits(test), axis=1)[np.arange(len(held)), codes[held]].mean()
 
             parameters, epochs = stop_early(epoch, graph.parameters, EPOCHS, PATIENCE)
-        settings = {"vocabulary": cls.vocabulary, "epochs": epochs}
-        model = cls(settings, term_names(task.corpus, Ngrams(1), columns), keys, classes, parameters)
-        return model, HeldOut(held, model.scores(task.corpus, held))
+            graph.set_parameters(parameters)
+            held_out = HeldOut(held, _scores(graph.logits(test)))
+            for _ in range(finishing_epochs(task, epochs)):
+                train(task.rows)
+            settings = {"vocabulary": cls.vocabulary, "epochs": epochs}
+            return cls(
+                settings, term_names(task.corpus, Ngrams(1), columns), keys, classes, graph.parameters()
+            ), held_out
 
     def scores(self, corpus: Corpus, rows: Array) -> Array:
         with one_at_a_time:
             graph = _graph(type(self), self.classes)
             graph.set_parameters(self.parameters)
-            logits = graph.logits(self.read(corpus, rows, self.keys))
-        return logits if self.classes > 2 else np.diff(logits)
+            return _scores(graph.logits(self.read(corpus, rows, self.keys)))
 
     def knows(self, corpus: Corpus, rows: Array) -> Array:
         return np.array([len(tokens) > 0 for tokens in sequences(corpus, rows, self.keys)], bool)
@@ -77,14 +85,34 @@ class Network:
 class TextMiner(Network):
     """ClinicalTextMiner. The maximum over a report depends only on its set of tokens, so only that is read.
 
-    Spatial dropout scales whole channels and so commutes with that maximum, and pooling by three before it is idle.
+    Pooling by three before the maximum is idle. Spatial dropout scales whole channels and so commutes with it, and
+    then joins the last dropout: two of 0.5 are one of 0.75.
     """
 
     vocabulary, learning_rate = 1000, 0.01
 
     @staticmethod
     def layers(layers: Any, tokens: int) -> list[Any]:
-        return [layers.Embedding(tokens, 128), layers.GlobalMaxPooling1D(), layers.Dropout(0.5), layers.Dropout(0.5)]
+        ops, width = import_keras().ops, 128
+
+        class PooledEmbedding(layers.Embedding):
+            """Embedding and global max pooling in one. With each token's number in the low bits of its values, the
+            maximum also says who won, and the gradient need touch only the winners."""
+
+            def call(self, numbers: Any) -> Any:
+                ranks = (
+                    ops.cast(ops.stop_gradient(self.embeddings) * 2**14, "int32") * 1024 + ops.arange(tokens)[:, None]
+                )
+                winners = ops.max(ops.take(ranks, numbers, axis=0), axis=1) % 1024
+                return ops.take(ops.reshape(self.embeddings, [-1]), winners * width + ops.arange(width))
+
+            def compute_output_shape(self, shape: tuple) -> tuple:
+                return shape[0], width
+
+            def compute_output_spec(self, numbers: Any) -> Any:
+                return import_keras().KerasTensor((numbers.shape[0], width))
+
+        return [PooledEmbedding(tokens, width), layers.Dropout(0.75)]
 
     @classmethod
     def read(cls, corpus: Corpus, rows: Array, keys: Array) -> list[Array]:
@@ -125,6 +153,10 @@ class _Graph(Compiled):
         for positions, padded in batches(tokens, 8 * BATCH, self.tail):
             logits[positions] = self.model.predict_on_batch(padded)
         return logits
+
+
+def _scores(logits: Array) -> Array:
+    return logits if logits.shape[1] > 2 else np.diff(logits)
 
 
 _graph: Callable[..., _Graph] = lru_cache(16)(_Graph)

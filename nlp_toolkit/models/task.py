@@ -111,6 +111,11 @@ def stop_early(epoch: Callable[[], float], keep: Callable[[], Any], most: int, p
     return kept, best
 
 
+def finishing_epochs(task: Task, epochs: int) -> int:
+    """Labels that were held back to stop early are not wasted: a last few epochs train on all of them."""
+    return 0 if len(task.validation) else 1 + epochs // 4
+
+
 def log_loss(scores: Array, targets: Array) -> Array:
     """Of log odds, for each one."""
     return np.logaddexp(0, np.where(targets, -scores, scores))

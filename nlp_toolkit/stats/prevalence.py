@@ -48,12 +48,10 @@ def estimate_prevalence(probability: Any, y: Any, groups: Any = None) -> Prevale
         """Each patient's part in the error of a mean."""
         return np.bincount(patient[among], values[among] - values[among].mean(), patient.max() + 1) / among.sum()
 
-    labels, estimate, weight, shift = influence(y, known), y[known].mean(), 0.0, 0.0
+    labels, estimate, weight, shift = influence(y, known), y[known].mean(), 0.0, np.zeros(1)
     if len(np.unique(patient[~known])) >= 2:
         shift = influence(f, ~known) - influence(f, known)
-        # The variance of the shift, as expected from all reports: the labelled ones alone would overfit the weight.
-        spread = (influence(f, np.ones_like(known)) ** 2).sum() * len(f) * (1 / known.sum() + 1 / (~known).sum())
-        weight = float(np.clip(labels @ influence(f, known) / spread, 0, 1)) if spread > 1e-18 else 0.0
+        weight = float(np.clip(-labels @ shift / (shift @ shift), 0, 1)) if shift @ shift > 1e-18 else 0.0
         estimate += weight * (f[~known].mean() - f[known].mean())
     if np.ptp(y[known]) == 0:
         return Prevalence(float(estimate), *wilson(float(estimate), sampled))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from nlp_toolkit.data.synthetic import FINDINGS, synthetic_reports
+from nlp_toolkit.data.synthetic import FINDINGS, synthetic_cases, synthetic_reports
 from nlp_toolkit.report.result import Result, check_folder
 from nlp_toolkit.studies.feasibility import feasibility
 from nlp_toolkit.studies.predict import predict
@@ -26,6 +26,7 @@ def demo(out: str | os.PathLike[str] = "demo", seed: int = 0, jobs: int | None =
     reports.loc[unlabelled, labels] = ""
     ratings = ratings[ratings["report_id"].isin(reports["report_id"][~unlabelled])].astype(str)
     files = {"data/synthetic_reports": reports, "data/synthetic_ratings": ratings}
+    cases = dict(zip(("data/synthetic_cases", "data/synthetic_items"), synthetic_cases(seed=seed), strict=True))
     for (name, table), reader in zip(files.items(), ("reports", "table"), strict=True):
         table.attrs["source"] = {"reader": reader, "paths": [str(Path(out, f"{name}.csv").resolve())]}
 
@@ -37,7 +38,7 @@ def demo(out: str | os.PathLike[str] = "demo", seed: int = 0, jobs: int | None =
     result.parts["feasibility"] = feasibility(
         reports, ratings, rater="rater", labels=list(FINDINGS), folds=5, seed=seed, jobs=jobs
     )
-    result.tables |= files | {"registry": predict(result, reports, jobs=jobs)}
+    result.tables |= files | cases | {"registry": predict(result, reports, jobs=jobs)}
     for part in (result, *result.parts.values()):
         part.title, part.summary = f"Synthetic demo: {part.title.lower()}", [NOTICE, *part.summary]
     result.save(out)

@@ -81,7 +81,8 @@ def cross_validation(cohort: Cohort, folds: int, seed: int, reason: str = "", le
     description = (
         f"{reason}Performance was estimated by nested cross-validation: {folds} outer folds of patients, stratified "
         "over the labels, whose held-out predictions were pooled. Tuning, calibration and thresholds used "
-        f"{INNER_FOLDS} inner folds of each training part (for models with early stopping, one of them)."
+        f"{INNER_FOLDS} inner folds of each training part (for models with early stopping, one of them, which "
+        "the Keras networks then also trained on for a last few epochs)."
     )
     return Design("cv", part, np.zeros(len(part), bool), description)
 

@@ -21,12 +21,12 @@ from nlp_toolkit.report.page import Section, counted, counts_table, in_cell
 from nlp_toolkit.report.performance import INTERVALS, finding, label_chart, result_sections
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.scored import Scored, all_metrics
-from nlp_toolkit.risk.registry import load_risk_models
 from nlp_toolkit.studies.risk_use import cases_for
 from nlp_toolkit.studies.seen import trained_on
 from nlp_toolkit.studies.settings import Jobs, Names, Seed, study
 from nlp_toolkit.studies.subgroups import levels, shareable_column
 from nlp_toolkit.studies.train_page import software
+from nlp_toolkit.tabular.registry import load_risk_models
 
 Array = np.ndarray
 _SUBGROUP_METRICS = {

@@ -18,20 +18,20 @@ from nlp_toolkit.parallel import Workers
 from nlp_toolkit.report.audit import audit_table
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.scored import ids_of
-from nlp_toolkit.risk import inference
-from nlp_toolkit.risk.encoding import groups_of
-from nlp_toolkit.risk.forest import Forest
-from nlp_toolkit.risk.logistic import MOST_TERMS, LogisticRisk
-from nlp_toolkit.risk.registry import KINDS, RiskModels, check_kind
-from nlp_toolkit.risk.table import Recipe, default_id
-from nlp_toolkit.risk.task import Cases, RiskModel, filled
-from nlp_toolkit.risk.validation import Validation, auc_lost, validate
 from nlp_toolkit.stats import resampling
 from nlp_toolkit.stats.metrics import REFITTED, refitted_metrics
 from nlp_toolkit.studies import risk_page, risk_tables, seen
 from nlp_toolkit.studies.risk_data import RiskData, prepare_cases
 from nlp_toolkit.studies.risk_tables import Assessed
 from nlp_toolkit.studies.settings import Jobs, Names, Seed, SomeNames, study
+from nlp_toolkit.tabular import inference
+from nlp_toolkit.tabular.encoding import groups_of
+from nlp_toolkit.tabular.forest import Forest
+from nlp_toolkit.tabular.logistic import MOST_TERMS, LogisticRisk
+from nlp_toolkit.tabular.registry import KINDS, RiskModels, check_kind
+from nlp_toolkit.tabular.table import Recipe, default_id
+from nlp_toolkit.tabular.task import Cases, RiskModel, filled
+from nlp_toolkit.tabular.validation import Validation, auc_lost, validate
 
 Tables = Annotated[
     Sequence[pd.DataFrame],

@@ -11,8 +11,8 @@ from nlp_toolkit.data.sources import Labelling, read_labelling
 from nlp_toolkit.data.splits import patients_per_class
 from nlp_toolkit.data.tables import as_text, column_key, find_column, require_column
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.risk.encoding import Variable, choose_variables, encode
-from nlp_toolkit.risk.table import Recipe
+from nlp_toolkit.tabular.encoding import Variable, choose_variables, encode
+from nlp_toolkit.tabular.table import Recipe
 
 Array = np.ndarray
 FEWEST_EVENTS = 5

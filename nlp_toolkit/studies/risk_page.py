@@ -24,13 +24,13 @@ from nlp_toolkit.report.page import (
 from nlp_toolkit.report.performance import comparison_section
 from nlp_toolkit.report.risk_charts import decision_chart, importance_chart
 from nlp_toolkit.report.tripod import RISK_STUDY, tripod_section
-from nlp_toolkit.risk.inference import SEPARATED
-from nlp_toolkit.risk.logistic import ENTER, STAY
-from nlp_toolkit.risk.registry import KINDS
-from nlp_toolkit.risk.task import Cases
 from nlp_toolkit.studies.risk_data import RiskData
 from nlp_toolkit.studies.risk_tables import Assessed
 from nlp_toolkit.studies.train_page import software
+from nlp_toolkit.tabular.inference import SEPARATED
+from nlp_toolkit.tabular.logistic import ENTER, STAY
+from nlp_toolkit.tabular.registry import KINDS
+from nlp_toolkit.tabular.task import Cases
 
 MOST_ROWS, HIGH_VIF, EVENTS_PER_TERM = 120, 5, 10
 _METRICS = {

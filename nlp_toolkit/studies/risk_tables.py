@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.report.scored import ids_of
-from nlp_toolkit.risk.task import RiskModel
-from nlp_toolkit.risk.validation import Validation
 from nlp_toolkit.stats.comparison import benjamini_hochberg, resampled_difference
 from nlp_toolkit.stats.metrics import REFITTED, refitted_metrics
 from nlp_toolkit.stats.resampling import bootstrap, interval
 from nlp_toolkit.studies.risk_data import RiskData
+from nlp_toolkit.tabular.task import RiskModel
+from nlp_toolkit.tabular.validation import Validation
 
 Array = np.ndarray
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from nlp_toolkit.data.labels import YES_NO
 from nlp_toolkit.data.tables import find_column, read_table
-from nlp_toolkit.risk.registry import RiskModels, load_risk_models
 from nlp_toolkit.studies.risk_data import case_ids
+from nlp_toolkit.tabular.registry import RiskModels, load_risk_models
 
 Tables: TypeAlias = pd.DataFrame | Sequence[pd.DataFrame]
 

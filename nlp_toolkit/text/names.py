@@ -89,8 +89,16 @@ def _person(text: str, at: int, sure: bool, comma: bool = False) -> Span | None:
         if not part or part["gap"].startswith(",") and not (comma and words == 1):
             break
         word, entry = part["word"], look_up(part["word"])
-        if word in _CREDENTIALS or text.startswith(
-            (":", "M.D", "D.O"), part.end() if len(word) > 1 else part.start("word")
+        after = part.end() if len(word) > 1 else part.start("word")
+        # A colon marks a form's next field, except after a title's only name or after a first name.
+        speaker = not entry.ordinary and (
+            sure and not words or words == 1 and look_up(last).first_name and word.istitle()
+        )
+        if (
+            word in _CREDENTIALS
+            or text.startswith(("M.D", "D.O"), after)
+            or text.startswith(":", after)
+            and not speaker
         ):
             break
         if word.lower() in in_any_language("titles") and not words:

@@ -177,8 +177,8 @@ def calibration(options: Namespace) -> None:
         y = pd.Series(finding.y[:400], name=finding.name)
         print(
             f"{finding.task}: fit on 400 raw texts in "
-            f"{seconds(lambda: nt.ReportClassifier().fit(finding.texts[:400], y)):.2f} s"
-        )  # noqa: B023
+            f"{seconds(nt.ReportClassifier().fit, finding.texts[:400], y):.2f} s"
+        )
 
 
 def forecast(options: Namespace) -> None:

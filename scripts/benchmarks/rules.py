@@ -63,9 +63,9 @@ def redaction(options: Namespace) -> None:
         print(
             name,
             "at 0.25 and 1 MB:",
-            [round(seconds(lambda: nt.redact(unit * (size // len(unit)))), 2) for size in (2**18, 2**20)],
+            [round(seconds(nt.redact, unit * (size // len(unit))), 2) for size in (2**18, 2**20)],
             "s",
-        )  # noqa: B023
+        )
 
 
 def negation(options: Namespace) -> None:

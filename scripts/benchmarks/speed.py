@@ -92,7 +92,7 @@ def _fifteen(options: Namespace) -> tuple[pd.DataFrame, list[str]]:
 
 
 def grid(options: Namespace) -> None:
-    """15 labels, 562 pathology reports, ten outer and five inner folds. The peer's one outer fold is multiplied by ten."""
+    """15 labels, 562 pathology reports, ten outer and five inner folds. The peer runs one, times ten."""
     table, labels = _fifteen(options)
     table = table[table["cancer_type"].isin(labels)].sample(562, random_state=0)
     texts = np.array(list(map(peers.clean, table["text"])), dtype=object)
@@ -159,7 +159,8 @@ def scale(options: Namespace) -> None:
                 )
             )
         for verb, count, suffix in (
-            ("predict", 20_000, "csv"), ("predict", 2_000_000, "csv"), ("redact", 20_000, "parquet"), ("redact", 2_000_000, "parquet"),
+            ("predict", 20_000, "csv"), ("predict", 2_000_000, "csv"),
+            ("redact", 20_000, "parquet"), ("redact", 2_000_000, "parquet"),
         ):  # fmt: skip
             file, model = (
                 _enlarged(short[["text"]], count, folder / f"in.{suffix}"),

@@ -13,10 +13,10 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 import nlp_toolkit as nt
-from nlp_toolkit.risk.forest import RANKING_TREES, Forest, schedule
-from nlp_toolkit.risk.task import Cases
-from nlp_toolkit.risk.validation import validate
 from nlp_toolkit.stats import resampling
+from nlp_toolkit.tabular.forest import RANKING_TREES, Forest, schedule
+from nlp_toolkit.tabular.task import Cases
+from nlp_toolkit.tabular.validation import validate
 
 PREDICTORS = ["rx", "age", "gender", "sod", "pep", "recpanc", "difcan", "train"]
 

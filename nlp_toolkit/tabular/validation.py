@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from nlp_toolkit.parallel import Workers, run_jobs
-from nlp_toolkit.risk.registry import KINDS
-from nlp_toolkit.risk.task import Cases, RiskModel, filled
 from nlp_toolkit.stats.metrics import refitted_metrics
 from nlp_toolkit.stats.resampling import Bootstrap
+from nlp_toolkit.tabular.registry import KINDS
+from nlp_toolkit.tabular.task import Cases, RiskModel, filled
 
 Array = np.ndarray
 PLOTTED = 30  # resamples whose predictions are kept

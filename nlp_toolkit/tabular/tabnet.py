@@ -8,7 +8,7 @@ import numpy as np
 
 from nlp_toolkit.models.compiled import Compiled, import_keras, one_at_a_time
 from nlp_toolkit.models.task import log_loss, stop_early
-from nlp_toolkit.risk.task import Cases
+from nlp_toolkit.tabular.task import Cases
 
 Array = np.ndarray
 WIDTH, STEPS, RELAXATION, SPARSITY = 8, 3, 1.3, 1e-3

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
-from nlp_toolkit.risk.logistic import LogisticRisk, Regression
-from nlp_toolkit.risk.newton import Fit, invert
-from nlp_toolkit.risk.task import Cases
 from nlp_toolkit.stats.comparison import benjamini_hochberg
 from nlp_toolkit.stats.resampling import Z
+from nlp_toolkit.tabular.logistic import LogisticRisk, Regression
+from nlp_toolkit.tabular.newton import Fit, invert
+from nlp_toolkit.tabular.task import Cases
 
 Array = np.ndarray
 SEPARATED, REDUNDANT = "separates the outcome perfectly", "repeats other terms, or does not vary"

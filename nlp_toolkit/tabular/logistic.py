@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtrc
 
-from nlp_toolkit.risk.newton import Fit, fit_logistic, invert
-from nlp_toolkit.risk.task import Cases
+from nlp_toolkit.tabular.newton import Fit, fit_logistic, invert
+from nlp_toolkit.tabular.task import Cases
 
 Array = np.ndarray
 ENTER, STAY = 0.10, 0.05

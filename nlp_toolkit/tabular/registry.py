@@ -12,13 +12,13 @@ from nlp_toolkit.data.saved import RISK_MODEL, fields_of, reading_model, write_m
 from nlp_toolkit.data.tables import as_text, find_column
 from nlp_toolkit.errors import InputError, listing, require
 from nlp_toolkit.models.fitted import Answers
-from nlp_toolkit.risk.boosting import CatBoost, LightGbm
-from nlp_toolkit.risk.encoding import Variable, encode
-from nlp_toolkit.risk.forest import Forest
-from nlp_toolkit.risk.logistic import LogisticRisk
-from nlp_toolkit.risk.table import Recipe
-from nlp_toolkit.risk.tabnet import TabNet
-from nlp_toolkit.risk.task import RiskModel, filled
+from nlp_toolkit.tabular.boosting import CatBoost, LightGbm
+from nlp_toolkit.tabular.encoding import Variable, encode
+from nlp_toolkit.tabular.forest import Forest
+from nlp_toolkit.tabular.logistic import LogisticRisk
+from nlp_toolkit.tabular.table import Recipe
+from nlp_toolkit.tabular.tabnet import TabNet
+from nlp_toolkit.tabular.task import RiskModel, filled
 
 
 class Kind(NamedTuple):

@@ -8,8 +8,8 @@ from numba import njit
 from scipy.sparse import csc_matrix
 from scipy.special import logit
 
-from nlp_toolkit.risk.task import Cases
 from nlp_toolkit.stats.metrics import ranking_scores
+from nlp_toolkit.tabular.task import Cases
 
 Array = np.ndarray
 SMALLEST_SPLIT = 10  # cases, as in ranger's probability forests

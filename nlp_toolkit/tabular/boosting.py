@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nlp_toolkit.risk.task import Cases
+from nlp_toolkit.tabular.task import Cases
 
 Array = np.ndarray
 ROUNDS, FEWEST_ROUNDS, PATIENCE, RATE = 1000, 20, 30, 0.05

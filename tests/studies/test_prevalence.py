@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+import nlp_toolkit as nt
+
+
+@pytest.fixture(scope="module")
+def registry():
+    return nt.synthetic_reports(1200, seed=4)[0]
+
+
+def study(registry, labelled, folder, **options):
+    nt.train(registry.assign(cyst=registry["cyst"].where(labelled)), ["cyst"], **options).save(folder)
+    return folder
+
+
+def test_whole_patients_give_every_figure(registry, tmp_path):
+    labelled = registry["patient_id"].factorize()[0] < 200
+    folder = study(registry.assign(cyst_source="random"), labelled, tmp_path / "study")
+    result = nt.prevalence(folder, registry.sample(frac=1, random_state=0), by=["sex"])
+    result.save(tmp_path / "out")
+    table = result.prevalence.set_index(["unit", "group"])
+    truths = {
+        ("report", "all"): registry["cyst"].mean(),
+        ("patient", "all"): registry.groupby("patient_id")["cyst"].max().mean(),
+        ("report", "sex=F"): registry.query("sex == 'F'")["cyst"].mean(),
+    }
+    for key, truth in truths.items():
+        row = table.loc[key]
+        assert row["low"] < truth < row["high"]
+        assert row["high"] - row["low"] < row["labels_alone_high"] - row["labels_alone_low"]
+    assert table["labelled"]["report", "all"] == labelled.sum()
+
+
+def test_what_is_not_a_random_sample_is_refused(registry, tmp_path):
+    folder = study(registry, np.arange(len(registry)) % 5 == 0, tmp_path / "study", holdout=True)
+    with pytest.raises(nt.InputError, match="--random-sample"):
+        nt.prevalence(folder, registry)
+    table = nt.prevalence(folder, registry, random_sample=True).prevalence.set_index("unit")
+    assert np.isnan(table["estimate"]["patient"]) and "whole patients" in table["note"]["patient"]
+    assert table["labelled"]["report"] == (nt.read_table(folder / "split.csv")["split"] == "test").sum()
+    with pytest.raises(nt.InputError, match="whole file"):
+        nt.prevalence(folder, nt.synthetic_reports(50, seed=5)[0], random_sample=True)

@@ -1,0 +1,155 @@
+import re
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import nlp_toolkit as nt
+
+
+def auc(result, split="test"):
+    return result.metrics.query("metric == 'auc' and split == @split").set_index(["label", "model"])["estimate"]
+
+
+def test_the_folder(trained):
+    metrics, predictions, split = (pd.read_csv(trained / f"{name}.csv") for name in ("metrics", "predictions", "split"))
+    assert list(metrics) == ["label", "model", "split", "metric", "estimate", "low", "high", "n"]
+    assert list(predictions) == ["report_id", "patient_id", "split", "label", "model", "truth", "probability"]
+    assert set(metrics["split"]) == {"cv"} and {"diagnosis", "diagnosis=glioma"} < set(metrics["label"])
+    assert split.groupby("patient_id")["split"].nunique().max() == 1
+    own, reported = predictions.query("label == 'edema'"), metrics.query("label == 'edema' and metric == 'auc'").iloc[0]
+    assert reported["low"] < reported["estimate"] == pytest.approx(roc_auc_score(own["truth"], own["probability"]))
+    page = (trained / "report.html").read_text(encoding="utf-8")
+    assert "nested cross-validation" in page and "Left to the authors" in page and "&lt;small" not in page
+    assert all(f'id="{anchor}"' in page for anchor in re.findall('href="#(.*?)"', page))
+
+
+def test_holdout_splits_whole_patients_and_compares_models(reports):
+    result = nt.train(reports, ["edema", "cyst"], ["lasso", "phrase"], holdout=True, baseline=["age", "sex"])
+    patients = result.split.groupby("patient_id")["split"]
+    assert patients.nunique().max() == 1
+    assert patients.first().value_counts()[["train", "validation", "test"]].tolist() == pytest.approx(
+        [100, 50, 50], abs=3
+    )
+    assert set(result.comparisons["test"]) == {"patient bootstrap", "clustered McNemar"}
+    best = auc(result, "validation")["cyst"].idxmax()
+    assert nt.predict(result, reports)["cyst_probability"].equals(
+        nt.predict(result, reports, model=best)["cyst_probability"]
+    )
+
+
+def test_shuffled_labels_score_about_a_half(reports):
+    random, patient = np.random.default_rng(0), reports["patient_id"].factorize()[0]
+    noise = {f"noise{number}": random.integers(2, size=200)[patient] for number in range(6)}
+    scores = auc(nt.train(reports.assign(**noise), list(noise), ["phrase", "lasso"], folds=3), "cv")
+    assert scores.groupby("model").mean().tolist() == pytest.approx([0.5, 0.5], abs=0.05)
+
+
+@pytest.mark.parametrize("model", ["phrase", "lasso", "mlp"])
+def test_nothing_learns_from_the_test_patients(reports, model):
+    """Their labelled and unlabelled reports are rewritten, and the model stays the same to the last digit."""
+    reports = reports.assign(edema=reports["edema"].mask(reports.index % 4 == 0, ""))
+    test = reports["site"] == "East"
+    changed = reports.assign(
+        text=reports["text"].mask(test, "Zebra quartz edema. " + reports["text"].str.replace("No ", ""))
+    )
+    changed["edema"] = reports["edema"].mask(test, reports["edema"].map({"0": "1", "1": "0", "": ""}))
+    first, second = (
+        nt.predict(nt.train(own, ["edema"], [model], test_where="site=east"), reports) for own in (reports, changed)
+    )
+    assert first.equals(second)
+
+
+def test_guided_and_model_made_labels_only_train(reports):
+    source = np.array(["random", "guided", "model"])[np.arange(len(reports)) % 3]
+    marked = reports.assign(edema_source=source)
+    result = nt.train(marked, ["edema"], holdout=True)
+    assert set(result.predictions["report_id"]) <= set(reports["report_id"][source == "random"])
+    held = reports["patient_id"].isin(result.split.query("split != 'train'")["patient_id"]).to_numpy()
+    for flipped, unchanged in ((held, True), (~held, False)):
+        wrong = marked.assign(edema=marked["edema"].mask(flipped & (source != "random"), "1"))
+        assert nt.train(wrong, ["edema"], holdout=True).predictions.equals(result.predictions) == unchanged
+    with pytest.raises(nt.InputError, match="cannot test"):
+        nt.train(reports.assign(edema_source="guided"), ["edema"])
+
+
+def test_planted_identifiers_reach_nothing_shareable(reports, tmp_path):
+    positive, one = reports["edema"] == "1", reports["patient_id"] == reports["patient_id"].mode()[0]
+    text = reports["text"].mask(
+        positive, reports["text"] + "\nDiscussed with Dr Zorbulax on 555-010-7788. MRN: 99117733."
+    )
+    planted = reports.assign(text=text.mask(one, text + " Quixotrab edema."), **{"<script>": reports["edema"]})
+    nt.train(planted, ["<script>"], ["phrase", "lasso", "mlp"], holdout=True, baseline=["site"]).save(tmp_path)
+    shared = [
+        tmp_path / "report.html",
+        tmp_path / "metrics.csv",
+        *tmp_path.glob("model/*"),
+        *tmp_path.glob("figures/*.svg"),
+    ]
+    content = re.sub(rb"base64,[^\"]*", b"", b"".join(file.read_bytes() for file in shared)).lower()
+    names = {name.lower() for both in reports["patient_name"] for name in both.split(", ")}
+    assert b"edema" in content and b"<script" not in (tmp_path / "report.html").read_bytes()
+    assert not [word for word in ("zorbulax", "555-010", "99117733", "quixotrab", *names) if word.encode() in content]
+
+
+def test_run_repeats_a_study_whatever_the_jobs(trained, tmp_path):
+    nt.run(trained / "study.toml", tmp_path, jobs=1)
+    for name in ("metrics.csv", "predictions.csv", "model/model.json", "report.html"):
+        assert (tmp_path / name).read_bytes() == (trained / name).read_bytes()
+    record = (trained / "study.toml").read_text()
+    for old, new, message in (
+        (tomllib.loads(record)["inputs"]["reports"]["checksum"], "0", "checksum"),
+        ("format_version = 1", "format_version = 2", "newer"),
+        ("[settings]", "[settings", "damaged"),
+    ):
+        (tmp_path / "other.toml").write_text(record.replace(old, new))
+        with pytest.raises(nt.InputError, match=message):
+            nt.run(tmp_path / "other.toml")
+
+
+def test_evaluate_refuses_patients_it_trained_on(trained, reports):
+    with pytest.raises(nt.InputError, match="not external"):
+        nt.evaluate(trained, reports)
+    result = nt.evaluate(trained, reports, exclude_seen=True, by=["sex"])
+    assert result.predictions["patient_id"].nunique() == 50 and auc(result)["edema", "phrase"] > 0.85
+    assert set(result.subgroups["subgroup"]) == {"sex=F", "sex=M"}
+
+
+def test_disagreements_find_a_slip(reports):
+    slip = reports.index[reports["text"].str.contains("There is midline shift")][0]
+    result = nt.train(
+        reports.assign(midline_shift=reports["midline_shift"].mask(reports.index == slip, "0")), ["midline_shift"]
+    )
+    assert reports["report_id"][slip] in result.disagreements["report_id"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda table: table.drop(columns="edema"), [], "columns are: .*necrosis"),
+        (lambda table: table.drop(columns="patient_id"), [], "--no-patient"),
+        (lambda table: table.assign(report_id="7"), [], "ids repeat"),
+        (lambda table: table.assign(edema="1"), [], "only one class"),
+        (
+            lambda table: table.drop_duplicates("patient_id")[:10].assign(edema=[1, 1] + [0] * 8),
+            [],
+            "5 folds.*2 in class 1",
+        ),
+        (lambda table: table, ["--model", "bert"], "one of phrase"),
+        (lambda table: table, ["--holdout", "--folds", 3], "only one of"),
+        (lambda table: table, ["--test-where", "site=Moon"], "matches no"),
+        (lambda table: table, ["--baseline", "patient_name"], "identifiers"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(cli, reports, tmp_path, change, options, message):
+    change(reports).to_csv(tmp_path / "in.csv", index=False)
+    status, printed = cli("train", tmp_path / "in.csv", "--label", "edema", *options, "--out", tmp_path / "out")
+    assert status == 2 and re.search(message, printed)
+    assert [file.name for file in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_another_studys_folder_is_refused(cli, trained):
+    status, printed = cli("train", trained.parent / "reports.csv", "--label", "cyst", "--out", trained)
+    assert status == 2 and "another study" in printed

@@ -1,0 +1,89 @@
+"""The examples in the manual and in pipelines/ run as they stand."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import nlp_toolkit as nt
+from nlp_toolkit.labelling.server import open_session
+from nlp_toolkit.models.registry import MODELS
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"```(sh|python)\n(.*?)```", re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def workplace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    subprocess.run([sys.executable, "-m", "nlp_toolkit", "demo", "--quiet"], cwd=folder, check=True)
+    return folder
+
+
+def label_instead_of_a_person(reports, labels, project, **_):
+    session, truth = (
+        open_session(reports, {name: ["0", "1"] for name in labels}, project, 0, 0),
+        reports.set_index("report_id"),
+    )
+    for _ in range(200):
+        page = session.show("reader", "random")
+        session.answer("reader", page["report"], page["label"], truth[page["label"]][page["report"]])
+    session.export()
+
+
+def test_the_demo(workplace):
+    for study in ("demo", "demo/comparison", "demo/feasibility"):
+        assert "is synthetic" in (workplace / study / "report.html").read_text(encoding="utf-8")
+    assert nt.read_table(workplace / "demo" / "registry.csv")["edema"].isin(["0", "1"]).all()
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))], ids=lambda page: page.name
+)
+def test_examples(page, workplace, cli, monkeypatch):
+    monkeypatch.chdir(workplace)
+    monkeypatch.setattr(nt, "review", label_instead_of_a_person)
+    monkeypatch.setitem(MODELS, "length", None)  # so that the example's model is removed again
+    for language, code in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            exec(code, {"__name__": "__main__"})
+        for line in code.replace("\\\n", " ").splitlines() if language == "sh" else ():
+            status, printed = cli(*shlex.split(line, comments=True)[1:])
+            assert status == 0, f"{line}: {printed}"
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], (
+                page,
+                anchor,
+            )
+
+
+@pytest.mark.parametrize(
+    "name", ["compare_models", "learning_curves", "feasibility", "adverse_events", "forest_against_logistic"]
+)
+def test_pipelines(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = runpy.run_path(ROOT / "pipelines" / f"{name}.py")
+    assert (tmp_path / script["OUT"] / "report.html").exists()
+
+
+def test_help_imports_nothing_heavy():
+    printed = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "nlp_toolkit", "--help"], capture_output=True, text=True
+    )
+    assert "prevalence" in printed.stdout and not re.search(r"\| +(numpy|pandas|scipy)\n", printed.stderr)
+
+
+def test_no_public_name_is_hidden_by_a_package():
+    assert not {path.stem for path in (ROOT / "nlp_toolkit").iterdir()} & set(nt.__all__)

@@ -1,0 +1,91 @@
+import pandas as pd
+import pytest
+import spacy
+
+import nlp_toolkit as nt
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Mrs Hodgkin has classical Hodgkin lymphoma.", "Mrs [NAME] has classical Hodgkin lymphoma."),
+        (
+            "Scan at 31 4/7 weeks on 4/7/2031. Tumour in 2/12 nodes.",
+            "Scan at 31 4/7 weeks on [DATE]. Tumour in 2/12 nodes.",
+        ),
+        ("PATIENT: VELMORE, TAMSIN\nNO ACUTE FINDINGS", "PATIENT: [NAME]\nNO ACUTE FINDINGS"),
+        ("Mrs Zorbulax: there is edema.", "Mrs [NAME]: there is edema."),
+        ("Signed by Dr Quendra on 3 May 2031", "Signed by Dr [NAME] on [DATE]"),
+    ],
+)
+def test_placeholders(text, expected):
+    assert nt.redact(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Severe LA dilatation. PA pressure normal.",
+        "Barrett esophagus; Gleason 3+4=7; pT3aN1; BRCA1 and HER2 negative; 3/15 nodes; 2.5 x 1.2 cm.",
+        "A 67-year-old with Crohn disease and a Foley catheter. Circle of Willis patent.",
+    ],
+)
+def test_clinical_content_survives(text):
+    assert nt.redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Call [(555) 010-2233] today.", "Mail [t.velmore@example.org] now.", "See [https://example.org/p/12] too.",
+        "MRN: [00417231].", "Accession [S31-04417] received.", "Policy number [XQ9912345].", "Serial no. [AB12-99812].",
+        "SSN [078-05-1120].", "A [93]-year-old.", "Seen at [Velmore General Hospital] today.", "Lives in [Chicago].",
+        "At [14:35] today.", "Lives at [12 Tamsin Street].",
+    ],
+)  # fmt: skip
+def test_each_kind_goes_whole(marked):
+    start, end = marked.index("["), marked.index("]") - 1
+    spans = nt.find_identifiers(marked.replace("[", "").replace("]", ""))
+    assert any(span.start <= start and end <= span.end for span in spans)
+
+
+def test_known_values_patterns_and_entities(tmp_path):
+    assert nt.redact("Green, ref 41-72.", known=["Green", "004172"]) == "[NAME], ref [ID]."
+    assert nt.redact("In ward q7.", patterns={"WARD": r"q\d"}) == "In ward [WARD]."
+    model = spacy.blank("en")
+    model.add_pipe("entity_ruler").add_patterns([{"label": "PERSON", "pattern": "zinlox"}])
+    model.to_disk(tmp_path)
+    assert nt.redact("Told zinlox.", ner=str(tmp_path)) == "Told [NAME]."
+
+
+def test_the_command_writes_only_what_is_safe(cli, reports, tmp_path):
+    reports.to_csv(tmp_path / "in.csv", index=False)
+    for name in ("a", "b"):
+        assert (
+            cli(
+                "redact",
+                tmp_path / "in.csv",
+                "--keep",
+                "edema",
+                "--key",
+                tmp_path / "key",
+                "--out",
+                tmp_path / f"{name}.csv",
+            )[0]
+            == 0
+        )
+    written, table = (tmp_path / "a.csv").read_text(), pd.read_csv(tmp_path / "a.csv")
+    assert written == (tmp_path / "b.csv").read_text()
+    assert list(table) == ["report_id", "patient_id", "text", "edema"]
+    assert (table["patient_id"].factorize()[0] == reports["patient_id"].factorize()[0]).all()
+    assert not any(
+        word in written for name in [*reports["patient_name"], *reports["patient_id"]] for word in name.split(", ")
+    )
+    assert "<mark>" in (tmp_path / "a-private" / "audit.html").read_text()
+    assert cli("redact", tmp_path / "in.csv", "--keep", "patient_name", "--out", tmp_path / "c.csv")[0] == 2
+
+
+def test_other_languages_do_not_pass_for_redacted():
+    reports = pd.DataFrame({"text": ["Er is geen bloeding te zien en de patiënt heeft ook geen oedeem in het brein."]})
+    with pytest.raises(nt.InputError, match="not English"):
+        nt.redact_reports(reports)
