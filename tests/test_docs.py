@@ -74,7 +74,7 @@ def test_links_lead_somewhere():
 )
 def test_pipelines(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    script = runpy.run_path(ROOT / "pipelines" / f"{name}.py")
+    script = runpy.run_path(str(ROOT / "pipelines" / f"{name}.py"))
     assert (tmp_path / script["OUT"] / "report.html").exists()
 
 

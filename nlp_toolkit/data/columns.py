@@ -17,11 +17,19 @@ def as_categories(column: pd.Series) -> pd.Series:
     return keys.map(commonest.set_index("key")["spelling"]).where(~keys.isin(BLANK)).rename(column.name)
 
 
-def as_numbers(column: pd.Series) -> pd.Series | None:
-    """Floats, missing where blank; or None for categories. Decimal commas are read, and codes such as 007 are not."""
+def as_numbers(column: pd.Series, remedy: str | None = None) -> pd.Series | None:
+    """Floats, missing where blank; or None for categories. Decimal commas are read, and codes such as 007 are not.
+
+    A few words among many numbers are an error. So is any minority of words, where there is a `remedy` to offer.
+    """
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
-    text = as_text(column).str.strip().str.replace("−", "-")
+    text = as_text(column).str.strip()
+    if not text.str.isascii().all():
+        text = text.str.normalize("NFKC").str.replace("−", "-")
+    text = text.mask(
+        text.str.fullmatch(r"[+-]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?"), text.str.replace(r"[ '’]", "", regex=True)
+    )
     text = text.where(~text.str.casefold().isin(BLANK | {"."}))
     if text.str.fullmatch(r"0\d+").any():
         return None
@@ -41,8 +49,14 @@ def as_numbers(column: pd.Series) -> pd.Series | None:
     stray = (text.notna() & ~(numbers.abs() < float("inf"))).to_numpy()
     if not stray.any():
         return numbers
-    if stray.mean() < 0.5 * text.notna().mean() and (numbers.nunique() > 10 or stray.sum() < 5 and stray.mean() < 0.05):
+    plainly_numbers = numbers.nunique() > 10 or stray.sum() < 5 and stray.mean() < 0.05
+    minority, placeholders = (
+        stray.mean() < 0.5 * text.notna().mean(),
+        text[stray].nunique() <= 3 < numbers.nunique() / 3,
+    )
+    if placeholders or minority and (plainly_numbers or remedy is not None):
         raise InputError(
             f"{column.name!r} holds numbers, but not in {rows_of(column, stray)}. Correct that, or leave it blank."
+            + (remedy or "")
         )
     return None

@@ -8,9 +8,13 @@ from nlp_toolkit.errors import InputError
 EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 
 
+def without_time(column: pd.Series) -> pd.Series:
+    return column.str.strip().str.replace(r"(?:T|\s+)\d\d?:\d\d.*", "", regex=True)
+
+
 def parse_dates(column: pd.Series, day_first: bool | None = None) -> pd.Series:
     """Calendar days, missing where blank. The column must show which of 01/02 is the day, or be told."""
-    text = column.str.strip().str.replace(r"(?:T|\s+)\d\d?:\d\d.*", "", regex=True)
+    text = without_time(column)
     parts = text.str.extract(r"^(\d\d?)[./-](\d\d?)[./-]\d{2,4}$").astype(float)
     must_be_day = (parts > 12).any()
     if day_first is None and must_be_day.sum() != 1 and (parts[0] != parts[1])[parts[0].notna()].any():

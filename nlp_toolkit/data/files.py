@@ -6,7 +6,7 @@ import gzip
 import io
 import json
 import zlib
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
@@ -48,7 +48,7 @@ def read_cells(path: Path, sheet: str | None, encoding: str | None) -> Iterator[
     else:
         encoding = encoding or _encoding(path)
         with _text(path, encoding) as file:
-            head = _without_nul(file.read(2**20))
+            head = _not_binary(file.read(2**20))
         if "report_text" in head[:2000].lower().partition("\n")[0].strip().split("|") and REPORT_END in head:
             yield _rpdr(path, read_text(path, encoding))
         else:
@@ -61,7 +61,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         blocks: list[str] = []
         for block in iter(lambda: file.read(2**24), ""):
             check_size(path, len(blocks) * 2**24)
-            blocks.append(_without_nul(block))
+            blocks.append(_not_binary(block))
     return "".join(blocks)
 
 
@@ -131,8 +131,8 @@ def _text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
         ) from None
 
 
-def _without_nul(text: str) -> str:
-    if "\0" in text:
+def _not_binary(text: str) -> str:
+    if text.count("\0") > max(1, len(text) // 1000):  # a database may leave a stray one
         raise UnicodeError
     return text
 
@@ -215,7 +215,7 @@ def _delimited(path: Path, encoding: str, head: str) -> Iterator[Rows]:
     def blocks(quote: str | None) -> Iterator[Rows]:
         rows: Rows = []
         with _text(path, encoding) as file:
-            done, reader = 0, csv.reader(map(_without_nul, file), delimiter=delimiter, quotechar=quote, strict=True)
+            done, reader = 0, csv.reader(file, delimiter=delimiter, quotechar=quote, strict=True)
             try:
                 while True:
                     rows.extend(islice(reader, BLOCK_ROWS))
@@ -232,7 +232,13 @@ def _delimited(path: Path, encoding: str, head: str) -> Iterator[Rows]:
     quote: str | None = '"'
     if delimiter in "\t|":  # databases write tabs and pipes without quoting, so there a quote can be plain text
         try:
-            deque(blocks(quote), 0)
+            records = sum(bool(row) for rows in blocks(quote) for row in rows)
+            with _text(path, encoding) as file:
+                widths = Counter(line.count(delimiter) for line in file if line != "\n")
+            if (
+                len(widths) == 1 and widths.total() > records
+            ):  # each line is a whole row, so two quotes paired by chance
+                quote = None
         except InputError as error:
             if not isinstance(error.__cause__, _StrayQuote):
                 raise

@@ -1,10 +1,12 @@
 """Attach labels from a second file. Whatever does not match exactly one way is counted, never guessed."""
 
+from collections.abc import Container
+
 import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.dates import parse_dates
-from nlp_toolkit.data.tables import column_key, find_column, require_column
+from nlp_toolkit.data.tables import as_text, column_key, find_column, require_column
 from nlp_toolkit.errors import InputError
 
 
@@ -15,11 +17,12 @@ def join_labels(
     register_date: str | None,
     window: int | None,
     day_first: bool | None,
+    earlier: Container[str] = (),
 ) -> tuple[pd.DataFrame, dict[str, int]]:
     """Join on `report_id` or, given a window in days, on `patient_id` and date.
 
     Where a report matches several rows, a column is filled only if those rows do not disagree on it.
-    The register's columns replace the reports' columns of the same name.
+    The register's columns replace the reports' columns of the same name, but add to those of `earlier` files.
     """
     key = "report_id" if window is None else "patient_id"
     if key not in reports:
@@ -48,8 +51,20 @@ def join_labels(
     # A file of model-made labels has no label of a person's, and must not wipe those that the reports have.
     unused = [name for name in columns if find_column(reports, name) and (register[name] == "").all()]
     values, columns = values.drop(columns=unused), [name for name in columns if name not in unused]
+    given = values.copy()
     replaced = [name for name in reports.columns if column_key(name) in map(column_key, columns)]
-    counts = {
+    changed = {}
+    for name in columns:
+        if old := find_column(reports, name):
+            before = as_text(reports[old]).str.strip().set_axis(values.index)
+            if column_key(name) in earlier:
+                label = find_column(values, name[:-7]) if name.lower().endswith("_source") else None
+                values[name] = values[name].mask(
+                    (given[label or name] == "") & (before != "") | (values[name] == ""), before
+                )
+            lost = (before != "") & (before.str.casefold() != values[name].str.casefold())
+            changed[f"Values of {name} that the labels file changed or cleared"] = int(lost.sum())
+    counts = changed | {
         "Rows in the labels file": len(register),
         "Label rows that match no report": len(register) - pairs["row"].nunique(),
         "Reports that match no label row": len(reports) - pairs["report"].nunique(),

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -77,7 +78,7 @@ def match_label(column: pd.Series, name: str, classes: tuple[str, ...]) -> Label
 
 
 def _value_key(value: str) -> str:
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(value.casefold().split()))
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(normalize("NFKC", value).casefold().split()))
 
 
 def _natural_order(key: str) -> list[str]:

@@ -35,6 +35,14 @@ class Ratings:
         np.add.at(counts, (self.report, self.label.codes), 1)
         return counts
 
+    def without_guided(self) -> "Ratings":
+        """Guided reports were picked for being hard or positive. If there are no others, they stay."""
+        fair = self.source[self.report] != GUIDED
+        if fair.all() or not fair.any():
+            return self
+        label = replace(self.label, codes=self.label.codes[fair])
+        return replace(self, label=label, report=self.report[fair], rater=self.rater[fair])
+
     @property
     def rated(self) -> Array:
         return self.counts.sum(axis=1) > 0

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.files import BLOCK_ROWS
 from nlp_toolkit.data.join import join_labels
+from nlp_toolkit.data.labels import BLANK, NO, YES
 from nlp_toolkit.data.sources import apart_from_model
 from nlp_toolkit.data.tables import (
     Paths,
@@ -41,7 +43,9 @@ IDENTIFYING = re.compile(
     r"sur|fore)?name"
     r"|patient|(?:patient|pat)?(?:mrn|empi|ssn|dob|dateofbirth|birthdate|phone|email)(?:id)?"
     r"|(?:accession|(?:medical)?record|hospital|nhs|report)(?:number|num|no)?(?<!report)(?<!hospital)"
-    r"|\w*(?:physician|radiologist|pathologist|surgeon|clinician|provider|resident|doctor)(?:name)?"
+    r"|\w*(?:physician|radiologist|pathologist|surgeon|clinician|provider|resident|doctor|consultant|attending|operator"
+    r"|endoscopist|ana?esthetist|registrar|nurse|signer|author)(?:name)?|(?:patient|home)?(?:address|post(?:al)?code|zip(?:code)?)"
+    r"|\w*(?:signed|reported|dictated|verified|authori[sz]ed|performed|ordered|referred|requested|read|reviewed)by"
 )
 OPTIONS = {"report_id": "--id", "patient_id": "--patient", "text": "--text"}
 
@@ -81,12 +85,14 @@ def read_reports(
     if labels:
         role = "report_id" if window is None else "patient_id"
         keys = [labels_id] if labels_id else [chosen[role] or role, *KNOWN_NAMES[role], "record_id"]
-        files = as_paths(labels)
+        files, earlier = as_paths(labels), set[str]()
         for number, file in enumerate(files, 1):
             register = read_table(file, sheet=labels_sheet, encoding=encoding, expect=keys)
             key = next(filter(None, (find_column(register, name) for name in keys)), keys[0])
             register = register.rename(columns={require_column(register, key, "--labels-id"): role})
-            reports, joined = join_labels(reports, apart_from_model(register), date, labels_date, window, day_first)
+            register = apart_from_model(register)
+            reports, joined = join_labels(reports, register, date, labels_date, window, day_first, earlier)
+            earlier |= set(map(column_key, register.columns))
             counts |= {step + f" (file {number})" * (len(files) > 1): count for step, count in joined.items()}
         options["labels"] = [str(file.resolve()) for file in files]
     elif window is not None or labels_id or labels_date:
@@ -156,7 +162,13 @@ def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
 def identifying_columns(reports: pd.DataFrame, named: Iterable[str]) -> list[str]:
     """The ids, the columns whose headers say that they hold a person's name or number, and those `named`."""
     found = [column for column in reports.columns if IDENTIFYING.fullmatch(re.sub(r"[\W_]+", "", str(column).lower()))]
+    found = [name for name in found if name in OPTIONS or not _is_yes_no(reports[name])]  # nursing_home_resident
     return list(dict.fromkeys([*found, *(require_column(reports, name, "--known") for name in named)]))
+
+
+def _is_yes_no(column: pd.Series) -> bool:
+    values = set(as_text(column).str.strip().str.casefold().unique()) - BLANK
+    return bool(values) and values <= YES | NO | {"unknown"}
 
 
 def known_values(reports: pd.DataFrame, named: Iterable[str]) -> list[list[str]]:
@@ -165,7 +177,9 @@ def known_values(reports: pd.DataFrame, named: Iterable[str]) -> list[list[str]]
 
 def text_fingerprints(texts: Iterable[str]) -> np.ndarray:
     """Equal for texts that differ only in letter case or spacing."""
-    return pd.util.hash_array(np.array([" ".join(text.lower().split()) for text in texts], dtype=object))
+    return pd.util.hash_array(
+        np.array([" ".join(normalize("NFC", text).lower().split()) for text in texts], dtype=object)
+    )
 
 
 def _expected(chosen: dict[str, str | None]) -> list[str]:

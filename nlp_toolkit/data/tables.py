@@ -120,7 +120,11 @@ def checksum(table: pd.DataFrame) -> str:
 
 def _blocks_of(path: Path, sheet: str | None, encoding: str | None, expect: set[str]) -> Iterator[pd.DataFrame]:
     def header_score(row: list[str]) -> tuple[int, int]:
-        return len(expect & set(map(column_key, row))), sum(bool(cell.strip()) for cell in row)
+        filled = [bool(cell.strip()) for cell in row]
+        # R and pandas leave the header of their row numbers blank.
+        return len(expect & set(map(column_key, row))), sum(filled) + (
+            len(row) > 1 and all(filled[1:]) and not filled[0]
+        )
 
     header, number, unnamed = list[str](), 1, list[str]()
     for cells in read_cells(path, sheet, encoding):

@@ -30,10 +30,6 @@ class Explanation(NamedTuple):
     phrases: list[Passage]
 
 
-def can_explain(fitted: Fitted) -> bool:
-    return hasattr(fitted.scorer, "evidence")
-
-
 def support(fitted: Fitted, corpus: Corpus, answers: Array) -> pd.DataFrame:
     """Every occurrence of a known term, with its weight for its report's answer."""
     if not hasattr(fitted.scorer, "evidence"):

@@ -48,6 +48,9 @@ def performance_chart(name: str, caption: str, curves: list[Curve], triage: list
             calibration.plot(predicted, observed, marker="o", **style)
             if len(curves) == 1 and not risks:
                 calibration.vlines(predicted, low, high, linewidth=0.6, **style)
+        if risks:
+            top = min(1.0, np.ceil(11 * max(np.max(line.get_xydata()) for line in calibration.lines[1:])) / 10)
+            calibration.set(xlim=(0, top), ylim=(0, top), xticks=[0, top / 2, top], yticks=[0, top / 2, top])
         for axes in rest:
             _draw_triage(axes, triage, COLOURS if len(triage) == len(curves) else ("#444444",))
         if below:

@@ -109,7 +109,7 @@ def comparison_section(comparisons: pd.DataFrame) -> Section:
         for row in comparisons.itertuples()
     )
     words = (
-        f"Each model minus {comparisons['reference'].iloc[0]}, on the same reports. "
+        f"Each model minus {comparisons['reference'].iloc[0]}, on the same data. "
         "P-values are adjusted by the Benjamini–Hochberg method within each metric."
     )
     return Section("Model comparisons", [words, table])

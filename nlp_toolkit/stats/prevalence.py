@@ -55,10 +55,9 @@ def estimate_prevalence(probability: Any, y: Any, groups: Any = None) -> Prevale
         estimate += weight * (f[~known].mean() - f[known].mean())
     if np.ptp(y[known]) == 0:
         return Prevalence(float(estimate), *wilson(float(estimate), sampled))
-    variance = ((labels + weight * shift) ** 2).sum() * sampled / (
-        sampled - 1
-    ) + UNSEEN_ERRORS * weight**2 / known.sum() ** 2
+    freedom = max(sampled - 1 - (weight > 0), 1)
+    variance = ((labels + weight * shift) ** 2).sum() * sampled / freedom + UNSEEN_ERRORS * (weight / known.sum()) ** 2
     centre = np.clip(estimate, 0.5 / known.sum(), 1 - 0.5 / known.sum())
-    margin = stdtrit(sampled - 1, 0.975) * np.sqrt(variance) / (centre * (1 - centre))
+    margin = stdtrit(freedom, 0.975) * np.sqrt(variance) / (centre * (1 - centre))
     estimate, (low, high) = float(np.clip(estimate, 0, 1)), expit(logit(centre) + np.array([-margin, margin]))
     return Prevalence(estimate, min(float(low), estimate), max(float(high), estimate))

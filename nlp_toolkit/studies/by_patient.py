@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
-from nlp_toolkit.data.dates import parse_dates
+from nlp_toolkit.data.dates import parse_dates, without_time
 from nlp_toolkit.data.labels import YES_NO
 from nlp_toolkit.data.tables import as_text, find_column, require_column, rows_of
 from nlp_toolkit.errors import InputError
@@ -23,7 +23,7 @@ def dates_of(reports: pd.DataFrame, date: str | None) -> pd.Series:
     usual = next(filter(None, (find_column(reports, name) for name in DATE_NAMES)), None)
     column = require_column(reports, date, "--date") if date else usual
     written = as_text(reports[column]) if column else pd.Series("", reports.index, "str")
-    return written.str.strip().str.replace(r"(?:T|\s+)\d\d?:\d\d.*", "", regex=True)
+    return without_time(written)
 
 
 def by_patient(

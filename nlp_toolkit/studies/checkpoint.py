@@ -76,8 +76,8 @@ def resumed_blocks(
             feather.write_feather(result, folder / "draft")
             (folder / "draft").replace(folder / f"{done}.arrow")
             done += 1
-        yield results
-    except InputError:
+    except InputError:  # the input will have to change
         shutil.rmtree(folder)
         raise
+    yield results
     shutil.rmtree(folder)

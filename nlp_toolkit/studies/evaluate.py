@@ -101,7 +101,7 @@ def evaluate(
         "Reports scored": int((~empty).sum()),
     }
     provenance = (
-        "The model came without its study's folder, so overlap with its training patients could not be checked."
+        "Overlap with the training patients could not be checked, for want of the study's folder or of patient ids."
         if seen is None
         else "None matches a labelled training report by "
         + ("text; ids were not compared." if new_ids or assumed else "patient or text.")

@@ -91,10 +91,10 @@ def feasibility(
     design = cross_validation(cohort, folds, seed, least=2)
     trials = run_trials(cohort, design, [model], seed, jobs, grid, keep=False)
 
-    agreement = pd.concat((agreement_table(one, "nominal", seed) for one in found), ignore_index=True)
+    agreement = pd.concat((agreement_table(one.without_guided(), "nominal", seed) for one in found), ignore_index=True)
     metrics = all_metrics([trial.tested for trial in trials], jobs)
     scores = {one: _scores(one, trial, cohort, design, seed) for one, trial in zip(usable, trials, strict=True)}
-    figures = pd.DataFrame(_description(one, agreement) | scores.get(one, {}) for one in found)
+    figures = pd.DataFrame(_description(one.without_guided(), agreement) | scores.get(one, {}) for one in found)
     figures.insert(1, "auc", figures.pop("auc"))
     per_report, by_length = _by_report(cohort, trials, seed)
     tables = {
@@ -108,7 +108,7 @@ def feasibility(
         ),
         "consensus": consensus,
         "adjudication": adjudication_table(found),
-        "votes": pd.concat(map(_votes, found), ignore_index=True),
+        "votes": pd.concat((_votes(one.without_guided()) for one in found), ignore_index=True),
         "report_accuracy": per_report,
         "length_correlations": by_length,
     }
@@ -235,7 +235,7 @@ def _given_figures(table: Any) -> pd.DataFrame:
         raise InputError(f"The label is blank or repeats in {rows_of(table, bad)}. Give each finding one row.")
     for name, (low, high) in RANGES.items():
         column = table[require_column(table, name, "--table")]
-        numbers = as_numbers(as_text(column).str.replace(r"^(\s*-?0),(\d)", r"\1.\2", regex=True).rename(name))
+        numbers = as_numbers(as_text(column).str.replace(r"^(\s*-?0),(\d)", r"\1.\2", regex=True).rename(name), "")
         bad = np.ones(len(table), bool) if numbers is None else ((numbers < low) | (numbers > high)).to_numpy()
         if bad.any():
             raise InputError(

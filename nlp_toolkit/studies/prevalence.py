@@ -106,10 +106,13 @@ def _rows(known: pd.DataFrame, reports: pd.DataFrame) -> Array:
     """Where each labelled report is in the file, or -1: by id if its text agrees, and otherwise by text alone."""
     by_id = pd.Index(reports["report_id"]).get_indexer(known["report_id"])
     agrees = (by_id >= 0) & (known["fingerprint"].to_numpy() == seen.hexadecimal(reports["text"].iloc[by_id]))
-    if agrees.mean() > 0.5:
+    if agrees.sum() > 0.9 * (by_id >= 0).sum():
         return np.where(agrees, by_id, -1)
-    # Ids were renumbered. Copies of a text are alike to the model, so they are paired off in order.
     theirs, mine = pd.Series(seen.hexadecimal(reports["text"])), known["fingerprint"]
+    # Unless nearly all are found, those that are would be the templated normal reports that any file has.
+    if mine.drop_duplicates().isin(theirs).mean() < 0.95:
+        return np.full(len(known), -1)
+    # Ids were renumbered. Copies of a text are alike to the model, so they are paired off in order.
     places = pd.MultiIndex.from_arrays([theirs, theirs.groupby(theirs).cumcount()])
     return places.get_indexer(pd.MultiIndex.from_arrays([mine, mine.groupby([mine, known["label"]]).cumcount()]))
 

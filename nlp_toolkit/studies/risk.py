@@ -141,7 +141,8 @@ def risk(
         thresholds,
     )
     trained = saved.as_text(data.table[data.trained])
-    results[seen.FINGERPRINTS] = seen.fingerprints(trained, plan.cases.patients, not no_patient)
+    if trained.duplicated().mean() < 0.005:  # otherwise other people's cases would match by chance
+        results[seen.FINGERPRINTS] = seen.fingerprints(trained, plan.cases.patients, not no_patient)
     resolved = {
         "predictors": [variable.name for variable in data.variables],
         "set_aside": data.aside,

@@ -21,7 +21,7 @@ OWN_COLUMNS = ("probability", "review", "evidence", "first_date", "excerpt", "er
 
 @dataclass(frozen=True, eq=False)
 class RiskData:
-    """Where some outcomes are guided or model-made, those train and people's are `tested`."""
+    """Where some outcomes are model-made, those train and people's are `tested`."""
 
     table: pd.DataFrame
     ids: pd.DataFrame
@@ -64,7 +64,7 @@ def prepare_cases(
             f"The outcome must have two values, and {outcome!r} has {len(labelling.fair.classes)}. Recode it "
             "as 0 and 1."
         )
-    fair, weak = labelling.fair.codes >= 0, labelling.train_only >= 0
+    fair, weak = labelling.fair.codes >= 0, (labelling.fair.codes < 0) & (labelling.model >= 0)
     trained = weak & ~np.isin(groups, groups[fair])
     tested, trained = (fair, trained) if trained.any() else (np.zeros_like(fair), fair)
     y = np.where(fair, labelling.fair.codes, labelling.train_only)
@@ -76,6 +76,8 @@ def prepare_cases(
             )
 
     own = {find_column(table, f"{outcome}_{suffix}"): "belongs to the outcome" for suffix in OWN_COLUMNS}
+    family = outcome.partition("=")[0] + "="  # how predict --by-patient names the classes of one label
+    own |= {name: "belongs to the outcome" for name in table.columns if str(name).startswith(family)}
     aside = {name: reason for name, reason in own.items() if name}
     aside |= {column: "an identifier" for name in (recipe.id, patient) if name and (column := find_column(table, name))}
     excluded = {require_column(table, name, "--exclude"): "excluded" for name in exclude}
@@ -104,8 +106,11 @@ def prepare_cases(
     rows = np.flatnonzero(trained | tested)
     counts |= {
         "Cases": len(table),
-        "Cases with no outcome": int((~fair & ~weak).sum()),
-        "Left out: guided or model-made outcomes of tested patients": int((weak & ~trained).sum()),
+        "Cases with no outcome": int((~fair & (labelling.train_only < 0)).sum()),
+        "Left out: guided cases, which were picked for their likely outcome": int(
+            (~weak & (labelling.train_only >= 0)).sum()
+        ),
+        "Left out: model-made outcomes of tested patients": int((weak & ~trained).sum()),
         "Cases trained on": int(trained.sum()),
         "Their events": int(y[trained].sum()),
         "Their patients": len(np.unique(groups[trained])),

@@ -51,7 +51,7 @@ def describe(
     label, first, events = data.outcome.fair, assessed[0], int(cases.y.sum())
     outcome = label.name + ("" if label.yes_no else f" = {label.classes[1]}")
     where = (
-        "They were trained on guided or model-made outcomes, and tested on "
+        "They were trained on model-made outcomes, and tested on "
         f"{counted(int(data.tested.sum()), 'case')} that people labelled."
         if first.weak
         else "Each model was refitted in every resample, and scored on the patients left out of it."
@@ -129,10 +129,7 @@ def _finding(one: Assessed, metrics: pd.DataFrame) -> str:
         f"an event rate of {number(rate)}."
     )
     if ("optimism_corrected", "auc") in own.index:
-        words += (
-            " Its optimism-corrected AUC, as rms reports it, is "
-            f"{number(own.loc[('optimism_corrected', 'auc'), 'estimate'], 3)}."
-        )
+        words += f" Its optimism-corrected AUC is {number(own.loc[('optimism_corrected', 'auc'), 'estimate'], 3)}."
     if failed := int(np.isnan(one.validation.held_out[:, 0]).sum()):
         words += f" {counted(failed, 'resample')} had one outcome only, and could not be scored."
     return (
@@ -277,7 +274,7 @@ def _methods(data: RiskData, cases: Cases, assessed: list[Assessed]) -> str:
     counts = series([f"{len(one.validation.held_out):,} for {one.name}" for one in assessed])
     if first.weak:
         words.append(
-            "Models were trained on guided or model-made outcomes, and scored once on other patients whom "
+            "Models were trained on model-made outcomes, and scored once on other patients whom "
             "people had labelled. Intervals come from resampling those patients."
         )
     else:

@@ -117,10 +117,11 @@ def _kind(column: pd.Series) -> str:
     values = as_categories(column).dropna()
     if values.str.fullmatch(_DATE).mean() > 0.5:
         return "a date"
-    if _yes_no(column) is not None or as_numbers(column) is not None:
+    listed = values.str.contains(r"[;|]|\*\d|\d\s*,\s*[A-Z]\d").any()
+    remedy = " If these are categories, add --categorical."
+    if not listed and (_yes_no(column) is not None or as_numbers(column, remedy) is not None):
         unique = len(values) > 20 and values.is_unique and values.str.fullmatch(r"\d{6,}").all()
         return "an identifier" if unique else "number"
-    listed = values.str.contains(r"[;|]|\*\d|\d\s*,\s*[A-Z]\d").any()
     entries = _codes(column)["value"] if listed else values
     distinct = entries.drop_duplicates()
     if distinct.str.len().max() > 80 or distinct.str.count(r"\s").mean() > 3 and len(distinct) > 10:
@@ -133,6 +134,7 @@ def _kind(column: pd.Series) -> str:
 
 
 def _names_people(values: pd.Series) -> bool:
+    values = values.str.replace("^", ", ", regex=False)
     suspects = values[values.str.contains(r"[A-Z]\w*[.,]? +[A-Z]\w+|\d{5}|@")].head(50)
     if suspects.empty:
         return False

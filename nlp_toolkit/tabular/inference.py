@@ -14,7 +14,10 @@ from nlp_toolkit.tabular.newton import Fit, invert
 from nlp_toolkit.tabular.task import Cases
 
 Array = np.ndarray
-SEPARATED, REDUNDANT = "separates the outcome perfectly", "repeats other terms, or does not vary"
+SEPARATED, REDUNDANT = (
+    "separates the outcome perfectly, alone or with other terms",
+    "repeats other terms, or does not vary",
+)
 MOST_INTERACTING = 10
 
 

@@ -79,7 +79,8 @@ class Recipe:
             return table, keys
         merged = _merged(table, keys, rules, self.day_first)
         if not items:
-            merged[ROWS_MERGED + f"_{number}" * (number > 1)] = keys.groupby(keys.to_numpy()).size().astype("str")
+            name = ROWS_MERGED + f"_{number}" * (number > 1 or bool(find_column(table, ROWS_MERGED)))
+            merged[name] = keys.groupby(keys.to_numpy()).size().astype("str")
         first = ~keys.duplicated()
         return merged.loc[keys[first]].set_axis(table.index[first]), keys[first]
 

@@ -12,6 +12,8 @@ from nlp_toolkit.text.wordlists import LISTS, in_any_language, look_up
 
 _WORD = re.compile(r"[^\W_]+|@")
 _LOOK_BEHIND = 70
+_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f]")
+_NO_NAME = {"no", "not", "none", "unknown", "yes"}  # what a name column says when it has no name
 _ENTITY_KINDS = {"PERSON": "NAME", "PER": "NAME", "GPE": "LOCATION", "LOC": "LOCATION", "FAC": "LOCATION"}
 
 
@@ -42,6 +44,7 @@ def identifier_spans(
     text: str, known: Iterable[str], patterns: Mapping[str, str] | None, ner: str | None
 ) -> list[Span]:
     """For callers that have dealt with the language themselves."""
+    text = text if text.isascii() else _SPACES.sub(" ", text)
     spans = [
         span for word in _WORD.finditer(text) for finder in _finders(word[0]) if (span := finder(text, *word.span()))
     ]
@@ -137,7 +140,7 @@ def _repeated_names(text: str, spans: list[Span], values: list[str]) -> list[Spa
     found = {word for span in spans if span.kind == "NAME" for word in _WORD.findall(text, span.start, span.end)}
     given = {word.lower() for value in values if not any(map(str.isdigit, value)) for word in _WORD.findall(value)}
     names = {word.lower() for word in found if len(word) > 2 and not look_up(word).ordinary}
-    names |= {word for word in given if len(word) > 1 and word not in in_any_language("titles")}
+    names |= {word for word in given if len(word) > 1 and word not in in_any_language("titles") | _NO_NAME}
     return [
         Span(*word.span(), "NAME")
         for word in (_WORD.finditer(text) if names else ())

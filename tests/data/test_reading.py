@@ -141,6 +141,7 @@ def test_label_spellings():
 
 def test_numbers():
     assert as_numbers(pd.Series(["1,5", "12,25", "1.200,5"])).tolist() == [1.5, 12.25, 1200.5]
+    assert as_numbers(pd.Series(["1\u202f200,5", "１２"])).tolist() == [1200.5, 12]
     with pytest.raises(nt.InputError, match="row 20"):
         as_numbers(pd.Series([*map(str, range(20)), "pending"], name="age"))
 
@@ -215,3 +216,21 @@ def test_an_interrupted_write_keeps_the_old_file(tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_several_label_files_add_up(tmp_path):
+    CLEAN.to_csv(tmp_path / "a.csv", index=False)
+    (tmp_path / "b.csv").write_text("report_id,mass,mass_source\n001,1,guided\n002,1,random\n")
+    (tmp_path / "c.csv").write_text("report_id,mass,mass_source\n001,,random\n002,0,\n003,0,random\n")
+    reports = nt.read_reports(tmp_path / "a.csv", labels=[tmp_path / "b.csv", tmp_path / "c.csv"])
+    assert reports[["mass", "mass_source"]].to_numpy().tolist() == [["1", "guided"], ["0", "random"], ["0", "random"]]
+
+
+def test_two_stray_quotes_swallow_no_rows(tmp_path):
+    (tmp_path / "a.tsv").write_text('report_id\ttext\n1\t"Mass seen\n2\tNormal\n3\tScar of 2"\n4\tok\n')
+    assert nt.read_reports(tmp_path / "a.tsv")["report_id"].tolist() == list("1234")
+
+
+def test_a_header_as_r_writes_it(tmp_path):
+    (tmp_path / "a.csv").write_text('"","id","age"\n"1","AB12",50\n')
+    assert list(nt.read_table(tmp_path / "a.csv")) == ["column_1", "id", "age"]

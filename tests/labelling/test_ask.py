@@ -127,6 +127,6 @@ def test_the_command_and_the_pipeline(server, cli, reports, root, tmp_path, monk
     )
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["", server.url, "mock"])
-    study = runpy.run_path(root / "pipelines" / "language_model_labels.py")["study"]
+    study = runpy.run_path(str(root / "pipelines" / "language_model_labels.py"))["study"]
     assert study.predictions["patient_id"].nunique() == 50
     assert study.model_label_audit.set_index("metric")["estimate"]["sensitivity"] < 0.6

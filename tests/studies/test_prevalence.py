@@ -41,3 +41,12 @@ def test_what_is_not_a_random_sample_is_refused(registry, tmp_path):
     assert table["labelled"]["report"] == (nt.read_table(folder / "split.csv")["split"] == "test").sum()
     with pytest.raises(nt.InputError, match="whole file"):
         nt.prevalence(folder, nt.synthetic_reports(50, seed=5)[0], random_sample=True)
+
+
+def test_templated_reports_do_not_pass_for_the_sample(registry, tmp_path):
+    def templated(table):
+        return table.assign(text=table["text"].mask((table["cyst"] == 0) & (table.index % 2 == 0), "Normal study."))
+
+    folder = study(templated(registry), registry.index < 300, tmp_path / "study")
+    with pytest.raises(nt.InputError, match="whole file"):
+        nt.prevalence(folder, templated(nt.synthetic_reports(300, seed=5)[0]), random_sample=True)

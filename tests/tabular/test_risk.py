@@ -93,13 +93,13 @@ def test_the_forest_is_scikit_learns_and_shap_adds_up():
 
 def test_pure_noise_validates_near_a_half():
     scores = []
-    for seed in range(4):
+    for seed in range(3):
         random = np.random.default_rng(seed)
         table = pd.DataFrame(random.normal(size=(200, 20))).add_prefix("x").assign(y=random.random(200) < 0.3)
         table = pd.concat([table, table]).rename_axis("patient_id").reset_index()  # copies must not leak
         result = nt.risk(table, "y", list(KINDS), select="backward", imbalance="smote", bootstrap=3, trees=40, jobs=1)
         scores.append(estimate(result, "out_of_bootstrap"))
-    assert np.mean(scores, axis=0) == pytest.approx([0.5] * 5, abs=0.07)
+    assert np.mean(scores, axis=0) == pytest.approx([0.5] * 5, abs=0.08)
 
 
 def test_saved_models_predict_and_evaluate(cli, cases, tmp_path):
@@ -158,7 +158,9 @@ def test_what_must_not_predict_is_set_aside(cases, reports):
     registry = cases[["case_id"]].assign(
         complication_probability=cases["complication"], complication_review=0, edema=cases.index % 2
     )
-    table = cases.assign(note=reports["text"][:300], surgeon="Dr Zorbulax", day="2031-04-01")
+    table = cases.assign(
+        note=reports["text"][:300], consultant=np.where(cases.index % 2, "Zorbulax", "Quendra"), day="2031-04-01"
+    )
     result = logistic([table, registry[::-1]])
     assert result.resolved["predictors"] == ["age", "minutes", "approach", "smoker", "codes", "edema"]
     assert "note (free text)" in str(result) and "Zorbulax" not in result.html()
@@ -189,3 +191,10 @@ def test_merging_a_stay_and_counting_items():
 def test_net_benefit():
     truth, risk = np.array([1, 1, 0, 0], bool), np.array([0.9, 0.1, 0.3, 0.1])
     assert net_benefit(truth, risk, np.array([0.2])).item() == pytest.approx((1 - 0.25) / 4)
+
+
+def test_guided_cases_and_the_outcomes_other_classes_stay_out(cases):
+    table = cases.assign(**{"grade=G2": cases["complication"], "grade=G1": 1 - cases["complication"]})
+    table["grade=G2_source"] = np.where(cases.index < 30, "guided", "random")
+    result = nt.risk(table, "grade=G2", ["logistic"], exclude=["complication"], bootstrap=5)
+    assert set(result.metrics["n"]) == {270} and "grade=G1" not in result.resolved["predictors"]

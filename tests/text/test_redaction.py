@@ -15,6 +15,7 @@ import nlp_toolkit as nt
         ),
         ("PATIENT: VELMORE, TAMSIN\nNO ACUTE FINDINGS", "PATIENT: [NAME]\nNO ACUTE FINDINGS"),
         ("Mrs Zorbulax: there is edema.", "Mrs [NAME]: there is edema."),
+        ("Seen by Dr\xa0Tamsin\xa0Velmore.", "Seen by Dr\xa0[NAME]."),
         ("Signed by Dr Quendra on 3 May 2031", "Signed by Dr [NAME] on [DATE]"),
     ],
 )
@@ -89,3 +90,8 @@ def test_other_languages_do_not_pass_for_redacted():
     reports = pd.DataFrame({"text": ["Er is geen bloeding te zien en de patiënt heeft ook geen oedeem in het brein."]})
     with pytest.raises(nt.InputError, match="not English"):
         nt.redact_reports(reports)
+
+
+def test_a_column_that_says_no_removes_no_negation():
+    reports = pd.DataFrame({"text": ["No pneumonia."], "nursing_home_resident": ["No"], "surgeon": ["No surgeon"]})
+    assert nt.redact_reports(reports)["text"].item() == "No pneumonia."
