@@ -110,7 +110,8 @@ def predict(
     counts = predict_file(folder, reports, out, asdict(reading), scheduler or jobs, day_first, **options)
     return (
         f"Wrote {counts['rows']:,} {'patients' if by_patient else 'reports'} to {out}: {counts['flagged']:,} flagged "
-        f"for review, of which {counts['empty']:,} have no text and so no answer."
+        f"for review, of which {counts['empty']:,} have no text and so no answer.\nReports that trained the "
+        "model repeat their labels: judge its accuracy by the study's page."
     )
 
 

@@ -150,8 +150,14 @@ def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
     if no_patient:
         return pd.factorize(text_fingerprints(reports["text"]))[0]
     if "patient_id" not in reports:
+        likely = [
+            name
+            for name in reports.columns
+            if re.fullmatch(r"(?i)mrn|\w*(?:patient|pat_|subject)[\w ]{0,9}", str(name))
+        ]
         raise InputError(
-            "There is no patient column, and one patient's reports must not be in both training and testing. "
+            f"There is no patient column{f' (is it {likely[0]!r}?)' if likely else ''}, and one patient's "
+            "reports must not be in both training and testing. "
             "Name it with --patient COL or, if each report is from a different patient, add --no-patient."
         )
     if (blank := (reports["patient_id"] == "").to_numpy()).any():

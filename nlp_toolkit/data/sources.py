@@ -69,3 +69,8 @@ def read_labelling(table: pd.DataFrame, name: str) -> Labelling:
 def fair_only(table: pd.DataFrame, name: str) -> pd.Series:
     """A label column, blank where its label may not test a model."""
     return as_text(table[name]).mask(source_of(table, name).isin([GUIDED, MODEL]), "")
+
+
+def unsettled(table: pd.DataFrame, name: str) -> int:
+    """Reports of the random stream that were read and got no label."""
+    return int(((source_of(table, name) == RANDOM) & (as_text(table[name]).str.strip() == "")).sum())

@@ -61,7 +61,7 @@ def agreement_table(ratings: Ratings, level: str, seed: int) -> pd.DataFrame:
             note = "Gwet's generalisation, for unequal numbers of raters"
         figures = {"label": label, "statistic": statistic, "estimate": estimate, "low": low, "high": high}
         tested = {} if test is None else {"z": z[test], "p": p[test], "band": statistics.band(estimate)}
-        return figures | {"n": len(counts)} | tested | {"note": note}
+        return figures | {"n": len(counts), "n_rated_twice": paired} | tested | {"note": note}
 
     rows = [
         row(name, title, own, None if number else 0)

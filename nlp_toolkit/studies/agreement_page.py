@@ -60,7 +60,8 @@ def _finding(ratings: Ratings, own: pd.DataFrame) -> str:
     )
     return (
         f"{ratings.label.name}: Fleiss' kappa {value}. Raw agreement {percent(raw)} over "
-        f"{counted(kappa['n'], 'report')}, with {counted(int(ratings.tied.sum()), 'tie')}."
+        f"{counted(kappa['n_rated_twice'], 'report')} with two ratings or more; the consensus has "
+        f"{counted(int(ratings.tied.sum()), 'tie')}."
     )
 
 
@@ -115,7 +116,7 @@ def _rater_sections(raters: pd.DataFrame, pairs: pd.DataFrame, found: list[Ratin
         """A row for each rater or pair with the most ratings, and a column for each label."""
         groups = table.groupby(rows, sort=False)
         return shown(
-            {"Rater": " and ".join(name[who] for who in own[rows].iloc[0]), "Reports": own["n"].max()}
+            {"Rater": " and ".join(name[who] for who in own[rows].iloc[0]), "Reports, at most": own["n"].max()}
             | {
                 ", ".join(str(getattr(row, column)) for column in columns): in_cell(row.kappa, row.low, row.high)
                 for row in own.itertuples()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from nlp_toolkit.data.labels import Label
 from nlp_toolkit.data.reports import as_reports, known_values, patient_groups
-from nlp_toolkit.data.sources import Labelling, apart_from_model, read_labelling
+from nlp_toolkit.data.sources import Labelling, apart_from_model, read_labelling, unsettled
 from nlp_toolkit.data.splits import patients_per_class
 from nlp_toolkit.data.tables import column_key, require_column, rows_of
 from nlp_toolkit.errors import InputError, listing
@@ -133,6 +133,8 @@ def prepare(
         "Labelled reports used": int(usable.sum()),
         "Their distinct texts" if no_patient else "Their patients": len(np.unique(groups[rows][usable])),
     }
+    for name in columns:
+        counts[f"Random reports with no label for {name}: unsure or disputed"] = unsettled(reports, name)
     for name, one in extra.items():
         guided = (one.train_only >= 0) & (one.people >= 0)
         counts[f"Guided labels of {name}, which only train"] = int(guided.sum())

@@ -146,6 +146,7 @@ def _description(ratings: Ratings, agreement: pd.DataFrame) -> dict[str, Any]:
         "kappa_low": kappa["low"],
         "kappa_high": kappa["high"],
         "reports": len(leading),
+        "rated_twice": kappa["n_rated_twice"],
         "minority_reports": untied.sum(axis=0).min() if len(shares) > 1 else 0,
         "ties": int(ratings.tied.sum()),
     }

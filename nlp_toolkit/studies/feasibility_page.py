@@ -90,6 +90,12 @@ def limit(finding: pd.Series) -> str:
         return "mined well" + (f", despite {' and '.join(causes)}" if causes else "")
     if causes:
         return f"seems limited by {' and '.join(causes)}"
+    if (
+        not finding["kappa"] > GOOD_KAPPA
+        or not finding.get("kappa_low", 1) > GOOD_KAPPA
+        and finding["rated_twice"] < ENOUGH_CASES
+    ):
+        return "not limited by rarity; too few reports were rated twice to judge the raters"
     return "limited by neither raters nor rarity; read the reports that it gets wrong"
 
 
@@ -145,7 +151,7 @@ def _row(finding: pd.Series, ties: bool) -> dict[str, object]:
         "Minority share": percent(finding["minority_share"]),
     }
     if "ties" in finding:
-        row |= {"Reports": finding["reports"], "Ties": finding["ties"]}
+        row |= {"Reports": finding["reports"], "Rated twice": finding["rated_twice"], "Ties": finding["ties"]}
         row |= {"AUC without ties": cell("auc_without_ties")} if ties else {}
         row |= {
             f"{title} by fold{', without ties' * int(ties)}": plus_minus(finding[name], finding[f"{name}_sd"])

@@ -26,6 +26,8 @@ from nlp_toolkit.studies.checkpoint import resumed_blocks
 from nlp_toolkit.text.corpus import Corpus
 from nlp_toolkit.text.redaction import identifier_spans, replace_spans
 
+WEAK_EVIDENCE = 0.5  # log odds; less than this for a no is chance
+
 
 def predict(
     study: Any,
@@ -125,7 +127,9 @@ class _Labeller:
 
 def _deciding_sentences(fitted: Fitted, corpus: Corpus, answer: np.ndarray, known: list[list[str]]) -> list[str]:
     """Blank where nothing speaks for the answer, as when a finding is simply not mentioned."""
-    best = ranked_sentences(corpus, support(fitted, corpus, answer)).drop_duplicates("report").query("weight > 0")
+    best = ranked_sentences(corpus, support(fitted, corpus, answer)).drop_duplicates("report")
+    negative = (answer[best["report"]] == 0) & (tuple(fitted.classes) == YES_NO)
+    best = best[best["weight"] > np.where(negative, WEAK_EVIDENCE, 0)]
     spans = corpus.derive(
         "identifiers",
         lambda: [identifier_spans(*report, None, None) for report in zip(corpus.texts, known, strict=True)],

@@ -67,9 +67,19 @@ def prevalence(
     )
     known, predictions = (read_table(folder / f"{name}.csv") for name in (seen.LABELS, "predictions"))
     known["row"] = _rows(known, reports)
-    rows: list[dict[str, Any]] = []
+    rows, cautions = list[dict[str, Any]](), list[str]()
     for fitted, own in zip(chosen, scores, strict=True):
         sample = known[known["label"] == fitted.label]
+        if unsure := resolved["unsettled"].get(fitted.label):
+            cautions.append(
+                f"{fitted.label}: {unsure:,} of the {unsure + len(sample):,} sampled reports were unsure or "
+                "disputed, and "
+                "are taken to be like the rest. If they are not, the estimate is biased: settle them."
+            )
+        if absent := (sample["row"] < 0).sum():
+            cautions.append(
+                f"{fitted.label}: {absent:,} labelled reports were not used, because this file lacks their id and text."
+            )
         for name, table in _tables(fitted, own, sample, predictions, groups):
             table = table[~empty]
             if (count := table["y"].count()) < FEWEST_LABELS:
@@ -88,14 +98,14 @@ def prevalence(
         columns=[*columns, "labels_alone", "labels_alone_low", "labels_alone_high", "note"]
     )
     counts = reports.attrs.get("counts", {}) | {"Reports": len(reports), "Empty reports, left out": int(empty.sum())}
-    page = prevalence_page.describe(table, counts, resolved["design"], random_sample)
+    page = prevalence_page.describe(table, counts, cautions, resolved["design"], random_sample)
     return Result("Prevalence", *page, {"prevalence": table})
 
 
 def _resolved(folder: Path) -> dict[str, Any]:
     try:
         resolved = tomllib.loads((folder / STUDY_FILE).read_text(encoding="utf-8-sig"))["resolved"]
-        return {name: resolved[name] for name in ("design", "random_labels")}
+        return {name: resolved[name] for name in ("design", "random_labels", "unsettled")}
     except (FileNotFoundError, ValueError, KeyError):
         raise InputError(
             f"An estimate needs the study's labels. Name the whole folder that train wrote, not {folder}."

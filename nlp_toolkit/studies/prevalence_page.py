@@ -13,7 +13,7 @@ FEWEST_LABELS = 20
 
 
 def describe(
-    table: pd.DataFrame, counts: dict[str, int], design: str, declared: bool
+    table: pd.DataFrame, counts: dict[str, int], cautions: list[str], design: str, declared: bool
 ) -> tuple[list[str], list[Section]]:
     whole = table[table["group"] == "all"]
     summary = [
@@ -26,8 +26,8 @@ def describe(
                 f"{row.labelled:,} labelled. Counting the model's answers would give {percent(row.raw)}."
             )
         )
-        for row in whole.itertuples()
-    ]
+        for row in whole.drop_duplicates(["label", "n"]).itertuples()  # once, where each patient has one report
+    ] + cautions
     if design != "cv":
         summary.append(
             "Only the test set's labels could correct the model. Train with --folds 5 to use them all, which "

@@ -78,7 +78,9 @@ def prepare_cases(
     own = {find_column(table, f"{outcome}_{suffix}"): "belongs to the outcome" for suffix in OWN_COLUMNS}
     family = outcome.partition("=")[0] + "="  # how predict --by-patient names the classes of one label
     own |= {name: "belongs to the outcome" for name in table.columns if str(name).startswith(family)}
-    aside = {name: reason for name, reason in own.items() if name}
+    registry = [name[:-7] for name in map(str, table.columns) if name.endswith("_review") and name[:-7] in table]
+    beside = {f"{name}_{suffix}": "repeats a prediction" for name in registry for suffix in ("probability", "review")}
+    aside = {name: reason for name, reason in (({} if predictors else beside) | own).items() if name}
     aside |= {column: "an identifier" for name in (recipe.id, patient) if name and (column := find_column(table, name))}
     excluded = {require_column(table, name, "--exclude"): "excluded" for name in exclude}
     for option, names in {

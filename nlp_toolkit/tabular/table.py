@@ -55,7 +55,8 @@ class Recipe:
                     raise InputError(
                         f"Table {number} has a column {name!r} too, and differs in "
                         f"{rows_of(cases, clash.to_numpy())} of "
-                        "the first. Rename one."
+                        "the first. Delete the one that you do not want. If it is a prediction of the "
+                        "outcome, do not just rename it: it would give the outcome away."
                     )
                 cases = cases.assign(**{same or name: mine.mask(mine == "", theirs)})
         return cases, counts

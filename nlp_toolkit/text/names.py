@@ -131,7 +131,7 @@ def _function_words() -> frozenset[str]:
 
 def _after_title(text: str, start: int, end: int) -> Span | None:
     gap = _AFTER_TITLE.match(text, end)
-    if not gap:
+    if not gap or text[start:end].upper() in ("MX", "PR") and gap[0] != " ":  # a stage or a receptor ends a sentence
         return None
     # MR and MS are also a scan and a disease, and "Nurse" or "Doctor" can simply start a sentence.
     doubtful = text[start:end] in ("MR", "MS", "PR", "SR", "DON", "MISS") or text[start:end].lower() in (

@@ -13,7 +13,7 @@ BENCHMARKS = {
     for function in (
         labels.saving, labels.guided, labels.calibration, labels.forecast, rules.redaction, rules.negation, speed.train,
         speed.grid, speed.predict, speed.scale, speed.review, speed.commands, networks.textminer, networks.sequences,
-        tabular.bootstrap, tabular.forest, tabular.elimination,
+        tabular.bootstrap, tabular.forest, tabular.elimination, labels.language_model,
     )
 }  # fmt: skip
 
@@ -23,6 +23,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="The folder of public corpora.")
     parser.add_argument("--out", type=Path, default=Path("results"), help="Scores are kept here; delete to redo them.")
     parser.add_argument("--peer-python", default=sys.executable, help="One with Presidio, negspaCy and en_core_web_sm.")
+    parser.add_argument("--url", help="A local language model's server, for language_model.")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"There is no benchmark {unknown.pop()}.")

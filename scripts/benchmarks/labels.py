@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from benchmarks import peers
-from benchmarks.tasks import HEADLINE, SIZES, Finding, findings, further_findings
+from benchmarks.tasks import HEADLINE, SIZES, Finding, findings, further_findings, read
 from benchmarks.timing import seconds
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -206,3 +206,15 @@ def forecast(options: Namespace) -> None:
         f"assuming no gain {abs(gain).mean():.4f}; {covered.sum():.0f} inside the interval, median width "
         f"{np.median(width):.3f}"
     )
+
+
+def language_model(options: Namespace) -> None:
+    """Thirty Open-i reports with cardiomegaly and thirty without, put to the server at --url."""
+    if not options.url:
+        print("Skipped: give --url.")
+        return
+    table = read(options.data, "openi").groupby("cardiomegaly").sample(30, random_state=0)
+    question = {"cardiomegaly": "Does the report say that the heart is enlarged?"}
+    answers = nt.ask(table, question, url=options.url, llm="local", jobs=1)
+    print(pd.crosstab(table["cardiomegaly"], answers["cardiomegaly"].astype("str").fillna("missing")))
+    print(answers["cardiomegaly_error"].value_counts())

@@ -26,6 +26,7 @@ def test_placeholders(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
+        "Stage pT2 N0 MX. Specimen received. ER/PR. IMMUNOSTAINS follow.",
         "Severe LA dilatation. PA pressure normal.",
         "Barrett esophagus; Gleason 3+4=7; pT3aN1; BRCA1 and HER2 negative; 3/15 nodes; 2.5 x 1.2 cm.",
         "A 67-year-old with Crohn disease and a Foley catheter. Circle of Willis patent.",
@@ -41,7 +42,8 @@ def test_clinical_content_survives(text):
         "Call [(555) 010-2233] today.", "Mail [t.velmore@example.org] now.", "See [https://example.org/p/12] too.",
         "MRN: [00417231].", "Accession [S31-04417] received.", "Policy number [XQ9912345].", "Serial no. [AB12-99812].",
         "SSN [078-05-1120].", "A [93]-year-old.", "Seen at [Velmore General Hospital] today.", "Lives in [Chicago].",
-        "At [14:35] today.", "Lives at [12 Tamsin Street].",
+        "At [14:35] today.", "Ref [0A1B2C3D-11AA-4BCD-ABCD-00FF00FF00FF].",
+        "Lives at [12 Tamsin Street].",
     ],
 )  # fmt: skip
 def test_each_kind_goes_whole(marked):
