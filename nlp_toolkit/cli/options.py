@@ -110,7 +110,7 @@ class Identifiers:
     )
 
     def settings(self) -> dict[str, Any]:
-        from nlp_toolkit.data.files import read_text
+        from nlp_toolkit.data.decoding import read_text
         from nlp_toolkit.data.tables import as_paths
 
         try:

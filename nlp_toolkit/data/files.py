@@ -1,34 +1,20 @@
 """One file in, its cells out, as text. What the cells mean is decided in `tables`."""
 
-import codecs
-import csv
-import gzip
-import io
 import json
-import zlib
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime, time
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-from charset_normalizer import from_bytes
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineWorkbook
 
+from nlp_toolkit.data.decoding import check_size, encoding_of, not_binary, open_binary, open_text, read_text, reading
+from nlp_toolkit.data.delimited import BLOCK_ROWS, Rows, delimited_rows
 from nlp_toolkit.errors import InputError, listing
 
-MAX_FILE_BYTES = 4 * 2**30
-MAX_CELL = 2**25  # characters; an unclosed quotation mark must not swallow a whole file
-BLOCK_ROWS = 1000
 EXCEL_CELL_LIMIT = 32_767
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 REPORT_END = "[report_end]"
-
-Rows = list[list[str]]
 
 
 def read_cells(path: Path, sheet: str | None, encoding: str | None) -> Iterator[Rows | pd.DataFrame]:
@@ -46,31 +32,13 @@ def read_cells(path: Path, sheet: str | None, encoding: str | None) -> Iterator[
     elif suffix in (".jsonl", ".ndjson", ".json"):
         yield _json_lines(path, read_text(path, encoding))
     else:
-        encoding = encoding or _encoding(path)
-        with _text(path, encoding) as file:
-            head = _not_binary(file.read(2**20))
+        encoding = encoding or encoding_of(path)
+        with open_text(path, encoding) as file:
+            head = not_binary(file.read(2**20))
         if "report_text" in head[:2000].lower().partition("\n")[0].strip().split("|") and REPORT_END in head:
             yield _rpdr(path, read_text(path, encoding))
         else:
-            yield from _delimited(path, encoding, head)
-
-
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """The file's text, with Unix line ends."""
-    with _text(path, encoding or _encoding(path)) as file:
-        blocks: list[str] = []
-        for block in iter(lambda: file.read(2**24), ""):
-            check_size(path, len(blocks) * 2**24)
-            blocks.append(_not_binary(block))
-    return "".join(blocks)
-
-
-def check_size(path: Path, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(
-            f"{path.name} is over the limit of {MAX_FILE_BYTES / 2**30:g} GB. Export it in parts. "
-            "Only predict and redact read larger files, as CSV or Parquet."
-        )
+            yield from delimited_rows(path, encoding, head)
 
 
 def cell_text(value: object) -> str:
@@ -86,61 +54,10 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-@contextmanager
-def _reading(path: Path, kind: str, *also: type[Exception]) -> Iterator[None]:
-    """Libraries' messages can quote the data, so none is passed on."""
-    try:
-        yield
-    except (CalamineError, pa.ArrowException, zlib.error, EOFError, OSError, *also) as error:
-        if isinstance(error, OSError) and error.errno:
-            raise
-        raise InputError(
-            f"{path.name} cannot be read as {kind}: it is damaged, cut off, locked by a password "
-            "or of another type. Export it again."
-        ) from None
-
-
-@contextmanager
-def _binary(path: Path) -> Iterator[Any]:
-    with _reading(path, "gzip"), (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-        yield file
-
-
-def _encoding(path: Path) -> str:
-    """Judged by the first lines that are not plain ASCII."""
-    with _binary(path) as file:
-        blocks = iter(lambda: file.read(2**20) + file.readline(2**23), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-        sample += file.read(len(sample) % 2 if b"\0" in sample else 0)  # UTF-16 comes in pairs
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    return match.encoding if match else "utf_8"
-
-
-@contextmanager
-def _text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
-    try:
-        with _binary(path) as file:
-            name = codecs.lookup(encoding).name
-            yield io.TextIOWrapper(file, "utf-8-sig" if name == "utf-8" else name)
-    except LookupError:
-        raise InputError(f"{encoding!r} is not an encoding. Try --encoding utf-8 or cp1252.") from None
-    except UnicodeError:
-        raise InputError(
-            f"{path.name} is not text in {encoding}. Name its encoding with --encoding, "
-            "or save it as CSV (UTF-8), .xlsx or .parquet."
-        ) from None
-
-
-def _not_binary(text: str) -> str:
-    if text.count("\0") > max(1, len(text) // 1000):  # a database may leave a stray one
-        raise UnicodeError
-    return text
-
-
 def _parquet(path: Path) -> Iterator[pd.DataFrame]:
     from pyarrow.parquet import ParquetFile
 
-    with _binary(path) as raw, _reading(path, "Parquet", ValueError):
+    with open_binary(path) as raw, reading(path, "Parquet", ValueError):
         file, row = ParquetFile(raw, buffer_size=2**20, pre_buffer=False), 1
         for batch in file.iter_batches(BLOCK_ROWS, use_threads=False):
             batch.validate(full=True)
@@ -169,7 +86,7 @@ def _folder(path: Path, encoding: str | None) -> pd.DataFrame:
 
 def _workbook(path: Path, sheet: str | None) -> Rows:
     check_size(path, path.stat().st_size)
-    with _binary(path) as file, _reading(path, "a workbook"):
+    with open_binary(path) as file, reading(path, "a workbook"):
         book = CalamineWorkbook.from_filelike(file)
         names = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
         chosen = [name for name in names if sheet is None or name.strip().lower() == sheet.strip().lower()]
@@ -206,52 +123,3 @@ def _rpdr(path: Path, text: str) -> Rows:
     if rest.strip():
         raise InputError(f"The last report in {path.name} has no {REPORT_END}: the file is cut off. Export it again.")
     return [header, *([cell.strip() for cell in record.split("|", len(header) - 1)] for record in records)]
-
-
-def _delimited(path: Path, encoding: str, head: str) -> Iterator[Rows]:
-    csv.field_size_limit(MAX_CELL)
-    delimiter = max(",\t;|", key=lambda candidate: _regularity(head, candidate))
-
-    def blocks(quote: str | None) -> Iterator[Rows]:
-        rows: Rows = []
-        with _text(path, encoding) as file:
-            done, reader = 0, csv.reader(file, delimiter=delimiter, quotechar=quote, strict=True)
-            try:
-                while True:
-                    rows.extend(islice(reader, BLOCK_ROWS))
-                    if not rows:
-                        return
-                    yield rows
-                    done, rows = done + len(rows), []
-            except csv.Error as error:
-                raise InputError(
-                    f"Row {done + len(rows) + 1} of {path.name} has an unmatched quotation mark, or the file is cut "
-                    "off. Export it again, or save it as .xlsx."
-                ) from (None if "expected after" not in str(error) else _StrayQuote())
-
-    quote: str | None = '"'
-    if delimiter in "\t|":  # databases write tabs and pipes without quoting, so there a quote can be plain text
-        try:
-            records = sum(bool(row) for rows in blocks(quote) for row in rows)
-            with _text(path, encoding) as file:
-                widths = Counter(line.count(delimiter) for line in file if line != "\n")
-            if (
-                len(widths) == 1 and widths.total() > records
-            ):  # each line is a whole row, so two quotes paired by chance
-                quote = None
-        except InputError as error:
-            if not isinstance(error.__cause__, _StrayQuote):
-                raise
-            quote = None
-    return blocks(quote)
-
-
-class _StrayQuote(Exception):
-    pass
-
-
-def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows share one width. Prose defeats csv.Sniffer, and so do title rows."""
-    rows = islice(csv.reader(io.StringIO(sample), delimiter=delimiter), 200)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))

@@ -8,7 +8,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.files import BLOCK_ROWS
+from nlp_toolkit.data.delimited import BLOCK_ROWS
 from nlp_toolkit.data.join import join_labels
 from nlp_toolkit.data.labels import BLANK, NO, YES
 from nlp_toolkit.data.sources import apart_from_model

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nlp_toolkit.data.files import Rows, cell_text, check_size, read_cells
+from nlp_toolkit.data.decoding import check_size
+from nlp_toolkit.data.delimited import Rows
+from nlp_toolkit.data.files import cell_text, read_cells
 from nlp_toolkit.errors import InputError, listing
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]

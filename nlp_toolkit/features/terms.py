@@ -100,7 +100,7 @@ class Lookup:
     """A hash table of the terms that some models know. Counting only those is what makes prediction quick."""
 
     def __init__(self, keys: Array) -> None:
-        self.keys = np.unique(keys)
+        self.keys = np.unique(np.r_[keys, np.zeros(1, np.uint64)])  # never empty
         self._slots = _hash_table(self.keys)
 
     def restrict(self, corpus: Corpus, scheme: Scheme) -> None:
@@ -200,9 +200,9 @@ def _totals(bounds: Array, term: Array, rows: Array, weights: Array, size: int) 
 
 @njit(cache=True, nogil=True)
 def _hash_table(keys: Array) -> Array:
-    """Open addressing, at most an eighth full so that most misses end at the first slot."""
+    """Open addressing, at most a sixteenth full so that most misses end at the first slot."""
     size = 64
-    while size < 8 * len(keys):
+    while size < 16 * len(keys):
         size *= 2
     slots = np.full(size, -1, np.int32)
     for number, key in enumerate(keys):
@@ -218,8 +218,9 @@ def _look_up(found: Array, bounds: Array, keys: Array, slots: Array) -> tuple[Ar
     term, ends, count, mask = np.empty(len(found), np.int64), np.zeros(len(bounds), np.int64), 0, len(slots) - 1
     for report in range(len(bounds) - 1):
         for i in range(bounds[report], bounds[report + 1]):
-            at = np.int64(found[i] * MIX >> np.uint64(33)) & mask
-            while slots[at] >= 0 and keys[slots[at]] != found[i]:
+            key = found[i]
+            at = np.int64(key * MIX >> np.uint64(33)) & mask
+            while (slots[at] >= 0) & (keys[slots[at]] != key):  # one seldom-taken branch, where `and` would make two
                 at = (at + 1) & mask
             term[count] = slots[at]
             count += slots[at] >= 0

@@ -1,32 +1,28 @@
 """`evaluate`: a frozen model on another site or year."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.labels import match_label
-from nlp_toolkit.data.reports import as_reports, in_blocks, patient_groups
+from nlp_toolkit.data.reports import patient_groups
 from nlp_toolkit.data.saved import is_risk_model
 from nlp_toolkit.data.sources import fair_only
-from nlp_toolkit.data.tables import find_column, require_column, rows_of
+from nlp_toolkit.data.tables import require_column, rows_of
 from nlp_toolkit.errors import InputError, listing
-from nlp_toolkit.models.fitted import Answers, Reader
-from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.report.page import Section, counted, counts_table, in_cell
 from nlp_toolkit.report.performance import INTERVALS, finding, label_chart, result_sections
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.scored import Scored, all_metrics
-from nlp_toolkit.studies.risk_use import cases_for
+from nlp_toolkit.studies.frozen import risk_models, text_models
 from nlp_toolkit.studies.seen import trained_on
 from nlp_toolkit.studies.settings import Jobs, Names, Seed, study
 from nlp_toolkit.studies.subgroups import levels, shareable_column
 from nlp_toolkit.studies.train_page import software
-from nlp_toolkit.tabular.registry import load_risk_models
 
 Array = np.ndarray
 _SUBGROUP_METRICS = {
@@ -59,7 +55,7 @@ def evaluate(
     Patients whom the models were trained on are refused, or with `exclude_seen` left out. `new_ids` declares that
     equal patient ids in the two data sets are different people.
     """
-    frozen = (_risk_models if is_risk_model(folder) else _text_models)(folder, reports, model, list(labels))
+    frozen = (risk_models if is_risk_model(folder) else text_models)(folder, reports, model, list(labels))
     reports, noun = frozen.table, frozen.noun
     truth = [
         match_label(fair_only(reports, require_column(reports, name, "--label")), name, tuple(classes))
@@ -125,44 +121,6 @@ def evaluate(
     )
     sections += [Section("Each label", [label_chart(scored, one) for one in scored]), Section("Methods", [methods])]
     return Result("Evaluation of saved classifiers", summary, sections, tables)
-
-
-class _Frozen(NamedTuple):
-    """Saved models and the rows to score them on. `text` is what tells a row that was trained on."""
-
-    noun: str
-    table: pd.DataFrame
-    wanted: list[tuple[str, str, list[str]]]  # label, model, classes
-    skipped: list[str]
-    answer: Callable[[pd.DataFrame], tuple[Array, list[Answers]]]  # the empty rows, and each label's answers
-
-
-def _text_models(folder: Path, reports: Any, model: str | None, labels: list[str]) -> _Frozen:
-    models, reports = load_models(folder), as_reports(reports)
-    offered = models.choose(model, labels)
-    fitted = [one for one in offered if labels or find_column(reports, one.label)] or offered
-
-    def answer(rows: pd.DataFrame) -> tuple[Array, list[Answers]]:
-        read = Reader(models.rules, fitted)
-        parts = [
-            (corpus.empty, [one.answer(corpus) for one in fitted])
-            for corpus in (read(block["text"].tolist()) for block in in_blocks(rows) or [rows])
-        ]
-        empty, answers = zip(*parts, strict=True)
-        whole = (Answers(*map(np.concatenate, zip(*own, strict=True))) for own in zip(*answers, strict=True))
-        return np.concatenate(empty), [own._replace(rows=np.arange(len(rows))) for own in whole]
-
-    skipped = [one.label for one in offered if one not in fitted]
-    return _Frozen("report", reports, [(one.label, one.model, one.classes) for one in fitted], skipped, answer)
-
-
-def _risk_models(folder: Path, tables: Any, model: str | None, labels: list[str]) -> _Frozen:
-    models = load_risk_models(folder)
-    (table, ids, counts), name = cases_for(models, tables), models.choose(model)
-    table = table.assign(**ids, text=models.as_text(table))
-    table.attrs = {"counts": counts}
-    wanted = [(models.outcome, name, models.classes)]
-    return _Frozen("case", table, wanted, [], lambda rows: (np.zeros(len(rows), bool), [models.answer(name, rows)]))
 
 
 def _subgroups(scored: list[Scored], columns: list[pd.Series], jobs: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:

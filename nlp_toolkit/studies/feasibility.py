@@ -1,7 +1,6 @@
 """`feasibility`: which findings can be mined, and what limits the others."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,22 +9,20 @@ import pandas as pd
 from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.join import join_labels
 from nlp_toolkit.data.ratings import Ratings, adjudication_table, consensus_table, read_ratings
-from nlp_toolkit.data.reports import as_reports, patient_groups
-from nlp_toolkit.data.sources import GUIDED
-from nlp_toolkit.data.splits import patients_per_class
+from nlp_toolkit.data.reports import as_reports
 from nlp_toolkit.data.tables import as_text, find_column, require_column, rows_of
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.registry import check_model
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.scored import all_metrics, ids_of
 from nlp_toolkit.stats.correlation import spearman
-from nlp_toolkit.stats.metrics import mean_ranking_scores, resampled_auc
 from nlp_toolkit.stats.resampling import bootstrap, interval
 from nlp_toolkit.studies import feasibility_page
 from nlp_toolkit.studies.agreement import agreement_table
 from nlp_toolkit.studies.cohort import Cohort, prepare
-from nlp_toolkit.studies.design import Design, cross_validation
+from nlp_toolkit.studies.design import cross_validation
 from nlp_toolkit.studies.feasibility_page import FEWEST_FINDINGS, FEWEST_PATIENTS
+from nlp_toolkit.studies.findings import description, fewest_patients, finding_scores, places
 from nlp_toolkit.studies.settings import Folds, Jobs, Names, NamesBy, Seed, study
 from nlp_toolkit.studies.trials import Trial, run_trials
 
@@ -78,8 +75,8 @@ def feasibility(
     joined.attrs["counts"] = reports.attrs.get("counts", {}) | {
         "Rated ids that match no report": counts["Label rows that match no report"]
     }
-    place = _places(found[0], joined)
-    usable = [one for one in found if _fewest(one, place, joined, no_patient) >= FEWEST_PATIENTS]
+    place = places(found[0], joined)
+    usable = [one for one in found if fewest_patients(one, place, joined, no_patient) >= FEWEST_PATIENTS]
     if not usable:
         raise InputError(
             f"No finding has {FEWEST_PATIENTS} patients in each class of its consensus. Rate more reports."
@@ -93,8 +90,8 @@ def feasibility(
 
     agreement = pd.concat((agreement_table(one.without_guided(), "nominal", seed) for one in found), ignore_index=True)
     metrics = all_metrics([trial.tested for trial in trials], jobs)
-    scores = {one: _scores(one, trial, cohort, design, seed) for one, trial in zip(usable, trials, strict=True)}
-    figures = pd.DataFrame(_description(one.without_guided(), agreement) | scores.get(one, {}) for one in found)
+    scores = {one: finding_scores(one, trial, cohort, design, seed) for one, trial in zip(usable, trials, strict=True)}
+    figures = pd.DataFrame(description(one.without_guided(), agreement) | scores.get(one, {}) for one in found)
     figures.insert(1, "auc", figures.pop("auc"))
     per_report, by_length = _by_report(cohort, trials, seed)
     tables = {
@@ -115,81 +112,6 @@ def feasibility(
     return Result(
         feasibility_page.TITLE, *feasibility_page.describe(cohort, design, trials, tables, grid, seed), tables
     )
-
-
-def _places(ratings: Ratings, reports: pd.DataFrame) -> Array:
-    """Each report's place among the rated ids, or -1."""
-    ids = pd.Series(np.arange(len(ratings.ids)), pd.Index(ratings.ids).str.casefold())
-    if not ids.index.is_unique:
-        raise InputError("Some ids in the ratings differ only in letter case. Spell each one way.")
-    return ids.reindex(reports["report_id"].str.casefold(), fill_value=-1).to_numpy()
-
-
-def _fewest(ratings: Ratings, place: Array, reports: pd.DataFrame, no_patient: bool) -> int:
-    """Patients in the rarest class of the consensus."""
-    codes = np.where(ratings.rated & ~ratings.tied & (ratings.source != GUIDED), ratings.counts.argmax(axis=1), -1)
-    codes = np.where((place < 0) | (reports["text"].str.strip() == ""), -1, codes[place])
-    patients = patients_per_class(patient_groups(reports, no_patient), codes, len(ratings.label.classes))
-    return int(patients[patients > 0].min()) if (patients > 0).sum() > 1 else 0
-
-
-def _description(ratings: Ratings, agreement: pd.DataFrame) -> dict[str, Any]:
-    """A tied report counts equally towards each leading class."""
-    leading = ratings.leading[ratings.rated]
-    shares = (leading / leading.sum(axis=1, keepdims=True)).mean(axis=0)
-    kappa = agreement[agreement["label"] == ratings.label.name].iloc[0]
-    untied = leading[leading.sum(axis=1) == 1]
-    return {
-        "label": ratings.label.name,
-        "minority_share": shares.min() if len(shares) > 1 else 0.0,
-        "kappa": kappa["estimate"],
-        "kappa_low": kappa["low"],
-        "kappa_high": kappa["high"],
-        "reports": len(leading),
-        "rated_twice": kappa["n_rated_twice"],
-        "minority_reports": untied.sum(axis=0).min() if len(shares) > 1 else 0,
-        "ties": int(ratings.tied.sum()),
-    }
-
-
-def _scores(ratings: Ratings, trial: Trial, cohort: Cohort, design: Design, seed: int) -> dict[str, float]:
-    """With ties, a report is scored once as each of its leading classes, and weighs as much as any other in all."""
-    tested, place = trial.tested, _places(ratings, cohort.reports)
-    ties = trial.unlabelled.where((ratings.tied & (ratings.source != GUIDED))[place[trial.unlabelled.rows]])
-    index, votes = ratings.leading[place[ties.rows]].nonzero()
-    names = [name.casefold() for name in tested.label.classes]
-    codes = pd.Index(names).get_indexer([name.casefold() for name in ratings.label.classes])[votes]
-    copies = np.lcm.reduce(np.r_[1, np.bincount(index)]) if len(index) else 1
-    repeats = np.r_[
-        np.full(len(tested.codes), min(copies, 12)), np.maximum(min(copies, 12) // np.bincount(index)[index], 1)
-    ]
-    rows, probability, answer, truth = (
-        np.concatenate(pair).repeat(repeats, axis=0)
-        for pair in (
-            *((mine, theirs[index]) for mine, theirs in zip(tested.answers[:3], ties, strict=False)),
-            (tested.codes, codes),
-        )
-    )
-    sample = bootstrap(cohort.groups[rows], seed)
-    auc = interval(
-        np.mean([resampled_auc(truth == code, probability[:, code], sample) for code in tested.names], axis=0)
-    )
-    folds = [
-        replace(tested, answers=tested.answers.where(design.part[tested.answers.rows] == fold)) for fold in design.parts
-    ]
-    per_fold = pd.DataFrame(
-        (mean_ranking_scores(one.codes, one.answers.probability)[0], one.right.mean())
-        for one in folds
-        if len(one.codes)
-    )
-    return dict(zip(("auc", "auc_low", "auc_high"), auc, strict=True)) | {
-        "auc_without_ties": tested.figure("auc")[0],
-        "accuracy": (answer == truth).mean(),
-        "fold_auc": per_fold[0].mean(),
-        "fold_auc_sd": per_fold[0].std(),
-        "fold_accuracy": per_fold[1].mean(),
-        "fold_accuracy_sd": per_fold[1].std(),
-    }
 
 
 def _correlations(figures: pd.DataFrame, seed: int) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 import nlp_toolkit
-from nlp_toolkit.data.files import read_text
+from nlp_toolkit.data.decoding import read_text
 from nlp_toolkit.data.reports import read_reports
 from nlp_toolkit.data.tables import as_paths, checksum, read_table
 from nlp_toolkit.errors import InputError, listing

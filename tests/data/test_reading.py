@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import nlp_toolkit as nt
-from nlp_toolkit.data import files
+from nlp_toolkit.data import decoding
 from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.labels import parse_label
 from nlp_toolkit.data.reports import report_blocks
@@ -173,7 +173,7 @@ def test_bad_files_get_a_message_that_quotes_no_data(tmp_path, name, content, me
 
 
 def test_size_limit_holds_after_unpacking(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(decoding, "MAX_FILE_BYTES", 10_000)
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"text\n" + b"no mass\n" * 50_000))
     with pytest.raises(nt.InputError, match="over the limit"):
         nt.read_reports(tmp_path / "a.csv.gz")
