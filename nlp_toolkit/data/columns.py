@@ -1,6 +1,9 @@
 """Tell a column of numbers from a column of categories."""
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from nlp_toolkit.data.labels import BLANK
 from nlp_toolkit.data.tables import as_text, rows_of
@@ -17,6 +20,11 @@ def as_categories(column: pd.Series) -> pd.Series:
     return keys.map(commonest.set_index("key")["spelling"]).where(~keys.isin(BLANK)).rename(column.name)
 
 
+def is_plain(text: pd.Series) -> bool:
+    """Whether every cell is blank or a short number as programs write it, which is quick to tell and to read."""
+    return bool(pc.all(pc.match_substring_regex(pa.array(text), r"^(?:-?(?:0|[1-9]\d{0,4})(?:\.\d+)?)?$")).as_py())
+
+
 def as_numbers(column: pd.Series, remedy: str | None = None) -> pd.Series | None:
     """Floats, missing where blank; or None for categories. Decimal commas are read, and codes such as 007 are not.
 
@@ -24,7 +32,14 @@ def as_numbers(column: pd.Series, remedy: str | None = None) -> pd.Series | None
     """
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
-    text = as_text(column).str.strip()
+    text = as_text(column)
+    if is_plain(text):
+        return pd.Series(
+            np.asarray(pc.cast(pc.replace_substring_regex(pa.array(text), "^$", "nan"), "float64")),
+            column.index,
+            name=column.name,
+        )
+    text = text.str.strip()
     if not text.str.isascii().all():
         text = text.str.normalize("NFKC").str.replace("−", "-")
     text = text.mask(

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.labels import Label, parse_label
-from nlp_toolkit.data.tables import as_text, find_column
+from nlp_toolkit.data.tables import as_text, column_key, find_column
 
 RANDOM, GUIDED, MODEL = "random", "guided", "model"
 
@@ -30,7 +30,8 @@ def model_labels(table: pd.DataFrame, label: str) -> pd.Series:
 
 def apart_from_model(table: pd.DataFrame) -> pd.DataFrame:
     """Move model-made labels to their own columns."""
-    for label in [name for name in table.columns if find_column(table, f"{name}_source")]:
+    keys = set(map(column_key, table.columns))
+    for label in [name for name in table.columns if column_key(f"{name}_source") in keys]:
         source = source_of(table, label)
         if (made := source == MODEL).any():
             values = as_text(table[label])

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 
@@ -75,13 +76,16 @@ def as_paths(paths: Paths) -> list[Path]:
     return files
 
 
+@lru_cache(2**16)
 def column_key(name: object) -> str:
     """Names match whatever their case, and whether words are parted by spaces or underscores."""
     return re.sub(r"\s+", "_", str(name).strip().casefold())
 
 
 def find_column(table: pd.DataFrame, name: str) -> str | None:
-    return next((column for column in table.columns if column_key(column) == column_key(name)), None)
+    if name in table.columns:
+        return name
+    return next((column for column in table.columns.tolist() if column_key(column) == column_key(name)), None)
 
 
 def require_column(table: pd.DataFrame, name: str, option: str) -> str:
@@ -116,7 +120,7 @@ def checksum(table: pd.DataFrame) -> str:
     """SHA-256 of a table's content, the same however the file was saved."""
     digest = hashlib.sha256()
     for name in table.columns:
-        digest.update("\0".join([column_key(name), *as_text(table[name]), ""]).encode())
+        digest.update("\0".join([column_key(name), *as_text(table[name]).to_numpy(), ""]).encode())
     return digest.hexdigest()
 
 

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 Array = np.ndarray
-RESAMPLES = 1000
+RESAMPLES, FEW_RESAMPLES = 1000, 100
 Z = ndtri(0.975)
 
 
@@ -50,6 +50,9 @@ def interval(values: Array) -> tuple[float, float, float]:
     if np.isnan(values[0]) or 2 * len(defined) < len(values):
         return float(values[0]), np.nan, np.nan
     low, high = np.quantile(defined, [0.025, 0.975])
+    if 1 < len(defined) < FEW_RESAMPLES:  # the percentiles of a few are far too close together
+        margin = stdtrit(len(defined) - 1, 0.975) * defined.std(ddof=1)
+        low, high = min(low, values[0] - margin), max(high, values[0] + margin)
     return float(values[0]), float(low), float(high)
 
 

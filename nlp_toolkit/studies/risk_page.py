@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from nlp_toolkit.errors import listing
 from nlp_toolkit.report.audit import audit_section
 from nlp_toolkit.report.curves import Curve, performance_chart
 from nlp_toolkit.report.page import (
@@ -65,12 +66,8 @@ def describe(
             "you give --model."
         )
     if data.aside:
-        summary.append(
-            "Set aside: "
-            + "; ".join(f"{name} ({why})" for name, why in list(data.aside.items())[:30])
-            + "; and more in study.toml" * (len(data.aside) > 30)
-            + "."
-        )
+        reasons = pd.Series(list(data.aside)).groupby(list(data.aside.values()), sort=False)
+        summary.append("Set aside: " + "; ".join(f"{listing(names, 20)} ({why})" for why, names in reasons) + ".")
     kinds = Counter(variable.kind for variable in data.variables)
     described = (
         f"Numbers or yes/no: {kinds['number']:,}. Categories: {kinds['category']:,}. Lists of codes or items: "
@@ -203,7 +200,8 @@ def _methods(data: RiskData, cases: Cases, assessed: list[Assessed]) -> str:
         words.append(
             f"Imputation, selection, rebalancing and fitting were repeated in {design} of patients "
             f"({counts}), and each fit was scored on the patients left out. "
-            "Figures are means over the resamples (medians for calibration), with their 2.5th and 97.5th percentiles."
+            "Figures are means over the resamples (medians for calibration), with their 2.5th and 97.5th "
+            "percentiles, widened to a t interval under 100 resamples."
         )
     if "logistic" in names:
         words.append(

@@ -62,7 +62,8 @@ def metrics(data: RiskData, assessed: list[Assessed], seed: int) -> pd.DataFrame
         for split, scores in splits.items():
             front = (data.outcome.fair.name, one.name, split)
             for metric, values in zip(REFITTED, scores.T, strict=True):
-                rows.append((*front, metric, *interval(values), len(scored), pd.Series(values[1:]).std()))
+                figures = np.clip(interval(values), *((-np.inf, np.inf) if "calibration" in metric else (0, 1)))
+                rows.append((*front, metric, *figures, len(scored), pd.Series(values[1:]).std()))
             rows.append((*front, "prevalence", scored.mean(), np.nan, np.nan, len(scored), np.nan))
             if split == "optimism_corrected":
                 rows.append((*front, "shrinkage", one.shrinkage, np.nan, np.nan, len(scored), np.nan))

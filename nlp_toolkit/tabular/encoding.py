@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.columns import as_categories, as_numbers
+from nlp_toolkit.data.columns import as_categories, as_numbers, is_plain
 from nlp_toolkit.data.labels import BLANK, NO, YES
 from nlp_toolkit.data.reports import identifying_columns
 from nlp_toolkit.data.tables import as_text, column_key, require_column, rows_of
@@ -112,7 +112,7 @@ def choose_variables(
 def _kind(column: pd.Series) -> str:
     if _ID_NAME.fullmatch(column_key(column.name)):
         return "an identifier"
-    if pd.api.types.is_numeric_dtype(column) or as_text(column).str.fullmatch(r"\d?").all():
+    if pd.api.types.is_numeric_dtype(column) or is_plain(as_text(column)):
         return "number"
     values = as_categories(column).dropna()
     if values.str.fullmatch(_DATE).mean() > 0.5:
@@ -147,7 +147,7 @@ def _names_people(values: pd.Series) -> bool:
 
 
 def _yes_no(column: pd.Series) -> pd.Series | None:
-    if pd.api.types.is_numeric_dtype(column):
+    if pd.api.types.is_numeric_dtype(column) or is_plain(as_text(column)):
         return None
     words = as_text(column).str.strip().str.casefold()
     meaning = words.map(dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)).astype(float)

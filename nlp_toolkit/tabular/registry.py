@@ -87,7 +87,7 @@ class RiskModels:
     def as_text(self, table: pd.DataFrame) -> pd.Series:
         """Each case's values in one string, by which a case that was trained on can be known again."""
         columns = [find_column(table, variable.name) for variable in self.variables]
-        values = (as_text(table[name]).str.strip() for name in columns if name)
+        values = (as_text(table[name]).str.strip().to_numpy() for name in columns if name)
         return pd.Series(map("|".join, zip(*values, strict=True)), table.index, "str")
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -45,20 +45,19 @@ class Recipe:
             counts[f"Cases with no row in table {number}"] = int((~keys.isin(other_keys)).sum())
             counts[f"Ids in table {number} that match no case"] = int((~other_keys.isin(keys)).sum())
             other = other.set_axis(other_keys).reindex(keys).fillna("").set_axis(cases.index)
-            for name in other.columns.drop(require_column(other, self.id, "--id")):
-                same = find_column(cases, name)
-                mine, theirs = (cases[same].str.strip() if same else other[name]), other[name].str.strip()
-                if (
-                    same
-                    and (clash := (mine != "") & (theirs != "") & (mine.str.casefold() != theirs.str.casefold())).any()
-                ):
+            keys_here = set(map(column_key, cases.columns))
+            shared = [name for name in other.columns if column_key(name) in keys_here]
+            for name in (name for name in shared if column_key(name) != column_key(self.id)):
+                same = require_column(cases, name, "--id")
+                mine, theirs = cases[same].str.strip(), other[name].str.strip()
+                if (clash := (mine != "") & (theirs != "") & (mine.str.casefold() != theirs.str.casefold())).any():
                     raise InputError(
-                        f"Table {number} has a column {name!r} too, and differs in "
-                        f"{rows_of(cases, clash.to_numpy())} of "
-                        "the first. Delete the one that you do not want. If it is a prediction of the "
-                        "outcome, do not just rename it: it would give the outcome away."
+                        f"Table {number} has a column {name!r} too, and differs in {rows_of(cases, clash.to_numpy())} "
+                        "of the first. Delete the one that you do not want. If it is a prediction of the outcome, do "
+                        "not just rename it: it would give the outcome away."
                     )
-                cases = cases.assign(**{same or name: mine.mask(mine == "", theirs)})
+                cases = cases.assign(**{same: mine.mask(mine == "", theirs)})
+            cases = pd.concat([cases, other.drop(columns=shared)], axis="columns")
         return cases, counts
 
     def _one_row_each(self, table: pd.DataFrame, number: int) -> tuple[pd.DataFrame, pd.Series]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from nlp_toolkit.text.wordlists import LISTS, cities, in_any_language, look_up
+from nlp_toolkit.text.wordlists import LISTS, cities, city_starts, in_any_language, look_up
 
 
 class Span(NamedTuple):
@@ -66,7 +66,7 @@ def finders_for(word: str) -> list[Finder]:
         _unlisted_name: known and word.istitle() and not known.known and not known.ordinary and len(word) > 2,
         _institution: capitalised and lower in LISTS["institutions"],
         _visited_place: lower in ("at", "@", "from") or lower in _CARE_VERBS,
-        _city: known and not known.clinical and len(word) > 2,
+        _city: known and not known.clinical and len(word) > 2 and lower in city_starts(),
     }
     return [finder for finder, wakes in reasons.items() if wakes]
 

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, partial
+from itertools import accumulate, compress
 
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.text.language import read_rule_file
@@ -11,6 +12,7 @@ from nlp_toolkit.text.names import Finder, Span, finders_for, is_eponym
 from nlp_toolkit.text.wordlists import LISTS, in_any_language, look_up
 
 _WORD = re.compile(r"[^\W_]+|@")
+_SPLIT = re.compile(f"({_WORD.pattern})")
 _LOOK_BEHIND = 70
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f]")
 _NO_NAME = {"no", "not", "none", "unknown", "yes"}  # what a name column says when it has no name
@@ -45,9 +47,10 @@ def identifier_spans(
 ) -> list[Span]:
     """For callers that have dealt with the language themselves."""
     text = text if text.isascii() else _SPACES.sub(" ", text)
-    spans = [
-        span for word in _WORD.finditer(text) for finder in _finders(word[0]) if (span := finder(text, *word.span()))
-    ]
+    parts = _SPLIT.split(text)  # gaps and words in turn
+    finders, ends = list(map(_finders, parts[1::2])), list(accumulate(map(len, parts)))
+    woken = compress(zip(finders, ends[::2], ends[1::2], strict=False), finders)
+    spans = [span for own, start, end in woken for finder in own if (span := finder(text, start, end))]
     for kind, pattern in (patterns or {}).items():
         spans += [Span(*match.span(), kind) for match in re.finditer(pattern, text) if match[0]]
     if ner:

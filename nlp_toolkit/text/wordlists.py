@@ -55,6 +55,11 @@ def cities() -> frozenset[str]:
 
 
 @cache
+def city_starts() -> frozenset[str]:
+    return frozenset(re.split(r"\W", city)[0] for city in cities())
+
+
+@cache
 def _names() -> tuple[frozenset[str], ...]:
     people = [import_module(f"faker.providers.person.{locale}").Provider for locale in _NAME_LOCALES]
     prose = import_module("faker.providers.lorem.en_US").Provider

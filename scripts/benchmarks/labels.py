@@ -216,5 +216,5 @@ def language_model(options: Namespace) -> None:
     table = read(options.data, "openi").groupby("cardiomegaly").sample(30, random_state=0)
     question = {"cardiomegaly": "Does the report say that the heart is enlarged?"}
     answers = nt.ask(table, question, url=options.url, llm="local", jobs=1)
-    print(pd.crosstab(table["cardiomegaly"], answers["cardiomegaly"].astype("str").fillna("missing")))
+    print(pd.crosstab(table["cardiomegaly"], answers["cardiomegaly"].astype("str").fillna("missing").rename("answer")))
     print(answers["cardiomegaly_error"].value_counts())
