@@ -1,6 +1,7 @@
 """A Keras network that is compiled once and reset for each fit, because compiling takes longer than a small fit."""
 
 import os
+import sys
 import warnings
 from threading import RLock
 from typing import Any
@@ -29,10 +30,10 @@ def import_keras() -> Any:
 class Compiled:
     """`model` ends in a dense layer of logits, one per class."""
 
-    def __init__(self, model: Any, learning_rate: float) -> None:
+    def __init__(self, model: Any, learning_rate: float, xla: bool = False) -> None:
         keras, self.model = import_keras(), model
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-        model.compile(keras.optimizers.Adam(learning_rate), loss, jit_compile=False)
+        model.compile(keras.optimizers.Adam(learning_rate), loss, jit_compile=xla and sys.platform != "win32")
         model.optimizer.build(model.trainable_variables)
         model.reset_metrics = lambda: None  # no metric is read, and this is a fifth of a small step
         self._fresh = [(value, value.numpy()) for value in (*model.variables, *model.optimizer.variables)]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from nlp_toolkit.features.ngrams import Ngrams, Ranking
-from nlp_toolkit.features.sequences import batches, sequences
+from nlp_toolkit.features.sequences import MOST_TOKENS_IN_BATCH, batches, sequences
 from nlp_toolkit.features.vocabulary import term_names
 from nlp_toolkit.models.compiled import Compiled, import_keras, one_at_a_time
 from nlp_toolkit.models.task import HeldOut, Task, finishing_epochs, stop_early
@@ -31,6 +31,7 @@ class Network:
     vocabulary: ClassVar[int] = 2000
     learning_rate: ClassVar[float] = 0.005
     tail: ClassVar[int] = 1  # padding that every report gets, so that more of it changes nothing
+    xla: ClassVar[bool] = False  # far quicker for a recurrence, but compiles anew for each shape
 
     @staticmethod
     def layers(layers: Any, tokens: int) -> list[Any]:
@@ -56,7 +57,7 @@ class Network:
                 noise = random.lognormal(0, 0.3, len(rows))
                 dealt = list(batches([tokens[row] for row in rows], BATCH, cls.tail, noise))
                 for positions, padded in (dealt[i] for i in random.permutation(len(dealt))):
-                    graph.model.train_on_batch(padded, codes[rows[positions]].astype(np.int32))
+                    graph.train(padded, codes[rows[positions]])
 
             def epoch() -> float:
                 train(rows)
@@ -130,12 +131,16 @@ class Cnn(Network):
 
 
 class Lstm(Network):
+    xla = True
+
     @staticmethod
     def layers(layers: Any, tokens: int) -> list[Any]:
         return [layers.Embedding(tokens, 64, mask_zero=True), layers.LSTM(32, use_cudnn=False)]
 
 
 class Gru(Network):
+    xla = True
+
     @staticmethod
     def layers(layers: Any, tokens: int) -> list[Any]:
         return [layers.Embedding(tokens, 64, mask_zero=True), layers.GRU(32, use_cudnn=False)]
@@ -143,16 +148,31 @@ class Gru(Network):
 
 class _Graph(Compiled):
     def __init__(self, kind: type[Network], classes: int) -> None:
-        keras, self.tail, self.classes = import_keras(), kind.tail, classes
+        keras, self.tail, self.xla, self.classes = import_keras(), kind.tail, kind.xla, classes
         body = kind.layers(keras.layers, kind.vocabulary + 1)
         model = keras.Sequential([keras.Input((None,), dtype="int32"), *body, keras.layers.Dense(classes)])
-        super().__init__(model, kind.learning_rate)
+        super().__init__(model, kind.learning_rate, kind.xla)
+
+    def train(self, tokens: Array, codes: Array) -> None:
+        rounded = self._rounded(tokens)
+        weights = (np.arange(len(rounded)) < len(tokens)).astype(np.float32) * len(rounded) / len(tokens)
+        self.model.train_on_batch(
+            rounded, np.resize(codes, len(rounded)).astype(np.int32), weights if self.xla else None
+        )
 
     def logits(self, tokens: list[Array]) -> Array:
         logits = np.zeros((len(tokens), self.classes))
-        for positions, padded in batches(tokens, 8 * BATCH, self.tail):
-            logits[positions] = self.model.predict_on_batch(padded)
+        for positions, padded in batches(tokens, BATCH if self.xla else 8 * BATCH, self.tail):
+            logits[positions] = self.model.predict_on_batch(self._rounded(padded))[: len(padded)]
         return logits
+
+    def _rounded(self, tokens: Array) -> Array:
+        """For XLA, padded to one of a few shapes."""
+        if not self.xla:
+            return tokens
+        length = max(64, 2 ** (tokens.shape[1] - 1).bit_length())
+        rows = BATCH if BATCH * length <= MOST_TOKENS_IN_BATCH else len(tokens)
+        return np.pad(tokens, ((0, rows - len(tokens)), (0, length - tokens.shape[1])))
 
 
 def _scores(logits: Array) -> Array:

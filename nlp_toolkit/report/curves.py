@@ -50,7 +50,8 @@ def performance_chart(name: str, caption: str, curves: list[Curve], triage: list
                 calibration.vlines(predicted, low, high, linewidth=0.6, **style)
         if risks:
             top = min(1.0, np.ceil(11 * max(np.max(line.get_xydata()) for line in calibration.lines[1:])) / 10)
-            calibration.set(xlim=(0, top), ylim=(0, top), xticks=[0, top / 2, top], yticks=[0, top / 2, top])
+            calibration.set(xlim=(0, top), ylim=(0, top), xticks=np.arange(0, top, 0.1 + 0.1 * (top > 0.4)))
+            calibration.set_yticks(calibration.get_xticks())
         for axes in rest:
             _draw_triage(axes, triage, COLOURS if len(triage) == len(curves) else ("#444444",))
         if below:

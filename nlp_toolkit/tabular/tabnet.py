@@ -102,7 +102,7 @@ def _network(terms: int) -> Compiled:
     state, prior, decision = transform(inputs), 1.0, 0.0
     for _ in range(STEPS):
         scores = layers.BatchNormalization(momentum=0.7)(layers.Dense(terms, use_bias=False)(state[:, WIDTH:]))
-        mask = Sparsemax()(scores * prior)
+        mask = Sparsemax()(scores * prior / terms)  # masks start wide: a small table cannot afford to guess
         state, prior = transform(inputs * mask), prior * (RELAXATION - mask)
         decision = decision + ops.relu(state[:, :WIDTH])
     return Compiled(keras.Model(inputs, layers.Dense(2)(decision)), 0.02)

@@ -21,7 +21,7 @@ def _plain(model: str, table, test: np.ndarray, seed: int) -> float:
 
     keras.utils.set_random_seed(seed)
     rows, y = (
-        np.random.default_rng(seed).choice(np.flatnonzero(~test), 100, replace=False),
+        np.random.default_rng([0, seed]).permutation(np.flatnonzero(~test))[:100],
         table[FINDING].astype(float).to_numpy(int),
     )
     words, layers = [peers.clean(text).split() for text in table["text"]], keras.layers
@@ -54,7 +54,7 @@ def _plain(model: str, table, test: np.ndarray, seed: int) -> float:
 
 
 def _compare(options: Namespace, model: str, repeats: int, plain_repeats: int) -> None:
-    """Ours is a whole `learning_curve`, start-up included. Both may use every core."""
+    """Ours is a whole `learning_curve`, start-up included. Both may use every core. AUCs are of the same draws."""
     table, results, aucs = read(options.data, "tcga_brain"), [], []
     ours = (
         seconds(lambda: results.append(nt.learning_curve(table, [FINDING], [model], sizes=[100], repeats=repeats)))
@@ -68,16 +68,17 @@ def _compare(options: Namespace, model: str, repeats: int, plain_repeats: int) -
         seconds(lambda: aucs.extend(_plain(model, table, test, seed) for seed in range(plain_repeats))) / plain_repeats
     )
     print(
-        f"{model}: {ours:.2f} s a fit over {repeats}, AUC {results[0].curve['auc'].mean():.3f}; plain Keras "
+        f"{model}: {ours:.2f} s a fit over {repeats}, AUC "
+        f"{results[0].curve['auc'][:plain_repeats].mean():.3f}; plain Keras "
         f"{theirs:.1f} s "
         f"over {plain_repeats}, AUC {np.mean(aucs):.3f}: {theirs / ours:.1f}x"
     )
 
 
 def textminer(options: Namespace) -> None:
-    _compare(options, "textminer", 100, 4)
+    _compare(options, "textminer", 100, 8)
 
 
 def sequences(options: Namespace) -> None:
     for model in ("cnn", "lstm", "gru"):
-        _compare(options, model, 10, 2)
+        _compare(options, model, 20, 2)
