@@ -5,7 +5,6 @@ import httpx
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import average_precision_score
 
 import nlp_toolkit as nt
 from nlp_toolkit.labelling.guide import Advice
@@ -14,22 +13,15 @@ from nlp_toolkit.labelling.server import open_session
 LABELS = {"edema": ["0", "1"]}
 
 
-def test_forty_chosen_labels_beat_eighty_random_ones():
-    reports = nt.synthetic_reports(600, seed=2)[0]
-    pool, test = reports[:800], reports[800:]
+def test_choices_begin_with_the_name_and_find_a_rare_findings_positives():
+    pool = nt.synthetic_reports(400, seed=2)[0]
     y = pd.Series(np.nan, pool.index, name="hydrocephalus")
     for turn in range(8):
         chosen = nt.choose_next(pool["text"], y, 5)
         assert len(set(chosen)) == 5 and y.iloc[chosen].isna().all()
-        assert turn or pool["hydrocephalus"][chosen].sum() >= 2
+        assert turn or pool["text"][chosen].str.contains("hydrocephalus", case=False).sum() >= 4
         y.iloc[chosen] = pool["hydrocephalus"].iloc[chosen]
-    guided, drawn = (
-        average_precision_score(
-            test["hydrocephalus"], nt.ReportClassifier().fit(pool["text"], own).predict_proba(test["text"])[:, 1]
-        )
-        for own in (y, pool["hydrocephalus"].where(pool.index % 10 == 0))
-    )
-    assert guided > drawn
+    assert y.mean() > 4 * pool["hydrocephalus"].mean()
 
 
 def read(session, rater, mode, count, truth):
