@@ -150,7 +150,7 @@ def _metrics_table(scored: list[Scored], chosen: Mapping[str, Scored], columns: 
             )
             row: dict[str, object] = {
                 "Label": name + " (mean)" * (code is None),
-                "Model": one.model + " ✓" * (best and several),
+                "Model": one.model + "\xa0✓" * (best and several),
                 "Reports": size,
             }
             yield row | {
