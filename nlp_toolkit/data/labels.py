@@ -78,7 +78,7 @@ def match_label(column: pd.Series, name: str, classes: tuple[str, ...]) -> Label
 
 
 def _value_key(value: str) -> str:
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(normalize("NFKC", value).casefold().split()))
+    return re.sub(r"^(\d+)(?:[.,]0+)?(?:e\+0+)?$", r"\1", " ".join(normalize("NFKC", value).casefold().split()))
 
 
 def _natural_order(key: str) -> list[str]:

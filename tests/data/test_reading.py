@@ -133,7 +133,7 @@ def test_model_made_labels_never_replace_peoples(tmp_path):
 
 
 def test_label_spellings():
-    label = parse_label(pd.Series(["Yes", "yes ", "Y", "TRUE", "1", "1.0", "No", "N", "0", ""]), "mass")
+    label = parse_label(pd.Series(["Yes", "yes ", "Y", "TRUE", "1", "1.0", "No", "N", "0.00E+00", ""]), "mass")
     assert label.codes.tolist() == [1] * 6 + [0] * 3 + [-1]
     label = parse_label(CLEAN["oedema"], "oedema")
     assert (label.classes, label.codes.tolist()) == (("None", "Mild"), [0, 1, -1])
