@@ -54,14 +54,13 @@ def run_jobs(
     description: str,
     jobs: Workers,
     processes: bool = False,
-    total: int | None = None,
 ) -> Iterator[T]:
     """Yield `function(item)` in order, reading only a few items ahead.
 
     Another process or machine receives `function` once, so large shared data belong in it and not in the items.
     Each job gets one BLAS thread, so that sums, and therefore results, do not depend on `jobs`.
     """
-    total = len(items) if isinstance(items, Sized) else total
+    total = len(items) if isinstance(items, Sized) else None
     with threadpool_limits(1, "blas"):
         yield from progress(_results(function, iter(items), jobs, processes), description, total)
 

@@ -20,14 +20,13 @@ class ReportComponent:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
-        from nlp_toolkit.data.labels import YES_NO
         from nlp_toolkit.text.corpus import build_corpus
 
         for batch in minibatch(docs, batch_size):
             corpus = build_corpus([doc.text for doc in batch], self.models.rules)
             for fitted in self.models.choose(self.model):
                 names = {code: f"{fitted.label}={name}" for code, name in enumerate(fitted.classes)}
-                names = {1: fitted.label} if tuple(fitted.classes) == YES_NO else names
+                names = {1: fitted.label} if fitted.yes_no else names
                 for doc, empty, row in zip(
                     batch, corpus.empty, fitted.answer(corpus).probability.tolist(), strict=True
                 ):

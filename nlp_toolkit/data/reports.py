@@ -160,9 +160,13 @@ def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
             "reports must not be in both training and testing. "
             "Name it with --patient COL or, if each report is from a different patient, add --no-patient."
         )
+    refuse_blank_patients(reports)
+    return pd.factorize(reports["patient_id"].str.casefold())[0]
+
+
+def refuse_blank_patients(reports: pd.DataFrame) -> None:
     if (blank := (reports["patient_id"] == "").to_numpy()).any():
         raise InputError(f"The patient is blank in {rows_of(reports, blank)}. Fill it in, or remove the row.")
-    return pd.factorize(reports["patient_id"].str.casefold())[0]
 
 
 def identifying_columns(reports: pd.DataFrame, named: Iterable[str]) -> list[str]:

@@ -20,7 +20,7 @@ from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.labelling.chat import INSTRUCTIONS, Answer, Chat, is_local
 from nlp_toolkit.parallel import run_jobs
-from nlp_toolkit.text.language import foreign_language
+from nlp_toolkit.text.language import beyond_redaction
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
 
 OVERLAP = 300  # characters shared by neighbouring parts of a long report
@@ -55,7 +55,7 @@ def ask(
             "That address is not on this computer, so reports would leave it. Use a local server such as "
             "http://127.0.0.1:8080/v1 or, if your institution permits it, add --allow-remote to send redacted text."
         )
-    if remote and (language not in (None, "en") or foreign_language(reports["text"], 0.02)):
+    if remote and beyond_redaction(reports["text"], language):
         raise InputError("Redaction is English only, so these reports cannot be sent away. Use a local server.")
     if not questions or {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
         raise InputError("Give each question a name of its own: --question NAME=TEXT.")

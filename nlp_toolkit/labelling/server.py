@@ -16,7 +16,7 @@ import waitress
 from flask import Flask, Response, abort, render_template, request
 
 from nlp_toolkit.data.labels import BLANK, YES_NO
-from nlp_toolkit.data.reports import as_reports, patient_groups
+from nlp_toolkit.data.reports import as_reports, refuse_blank_patients
 from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.labelling.guide import Guide
@@ -95,7 +95,7 @@ def open_session(
     reports: pd.DataFrame, classes: dict[str, list[str]], folder: Path, overlap: float, seed: int
 ) -> Session:
     if "patient_id" in reports:
-        patient_groups(reports, False)
+        refuse_blank_patients(reports)
     patients = reports.get("patient_id", reports["report_id"]).str.casefold()
     rows = zip(reports["report_id"].tolist(), patients.tolist(), reports["text"].tolist(), strict=True)
     digests = sorted(hashlib.blake2b("\0".join(row).encode(), digest_size=8).digest() for row in rows)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nlp_toolkit.data.labels import YES_NO
 from nlp_toolkit.features.phrases import with_pieces
 from nlp_toolkit.features.terms import Lookup, Scheme
 from nlp_toolkit.models.calibration import Calibration, confidence
@@ -42,6 +43,10 @@ class Fitted:
     shares: list[float]  # of the training reports
     scorer: Scorer
     calibration: Calibration
+
+    @property
+    def yes_no(self) -> bool:
+        return tuple(self.classes) == YES_NO
 
     def answer(self, corpus: Corpus, rows: Array | None = None) -> Answers:
         """A report with no word that the model knows is flagged, whatever its score."""

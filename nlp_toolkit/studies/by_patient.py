@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 import pandas as pd
 
 from nlp_toolkit.data.dates import parse_dates, without_time
-from nlp_toolkit.data.labels import YES_NO
-from nlp_toolkit.data.tables import as_text, find_column, require_column, rows_of
+from nlp_toolkit.data.reports import refuse_blank_patients
+from nlp_toolkit.data.tables import as_text, find_column, require_column
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.fitted import Fitted
 
@@ -18,8 +18,7 @@ def dates_of(reports: pd.DataFrame, date: str | None) -> pd.Series:
     """As written, less any time; blank where there is no date column."""
     if "patient_id" not in reports:
         raise InputError("--by-patient needs the patient column. Name it with --patient.")
-    if (blank := (reports["patient_id"] == "").to_numpy()).any():
-        raise InputError(f"The patient is blank in {rows_of(reports, blank)}. Fill it in, or remove the row.")
+    refuse_blank_patients(reports)
     usual = next(filter(None, (find_column(reports, name) for name in DATE_NAMES)), None)
     column = require_column(reports, date, "--date") if date else usual
     written = as_text(reports[column]) if column else pd.Series("", reports.index, "str")
@@ -58,7 +57,7 @@ def _facts(block: pd.DataFrame, fitted: list[Fitted], days: pd.Series) -> pd.Dat
     """Each column's name begins with how it is combined. Levels: 1 no, 2 doubtful no, 3 doubtful yes, 4 yes."""
     facts = {"patient_id": block["patient_id"], "sum": 1, "min": days}
     for one in fitted:
-        yes_no, answer, review = tuple(one.classes) == YES_NO, block[one.label], block[f"{one.label}_review"]
+        yes_no, answer, review = one.yes_no, block[one.label], block[f"{one.label}_review"]
         for name, value in {one.label: 1}.items() if yes_no else ((f"{one.label}={own}", own) for own in one.classes):
             present = (answer == value).fillna(False).astype(bool)
             facts[f"max {name}"] = (4 - review).where(present, 1 + review)

@@ -14,7 +14,7 @@ from nlp_toolkit.data.sources import fair_only
 from nlp_toolkit.data.tables import require_column, rows_of
 from nlp_toolkit.errors import InputError, listing
 from nlp_toolkit.parallel import run_jobs
-from nlp_toolkit.report.page import Section, counted, counts_table, in_cell
+from nlp_toolkit.report.page import Section, counted, counts_table, in_cell, shown
 from nlp_toolkit.report.performance import INTERVALS, finding, label_chart, result_sections
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.scored import Scored, all_metrics
@@ -113,8 +113,8 @@ def evaluate(
         summary.append("There was no patient column. If patients have several reports, the intervals are too narrow.")
     sections = [Section("Data", [counts_table(counts)]), *result_sections(scored, chosen)]
     if subgroups:
-        tables["subgroups"], shown = _subgroups(scored, subgroups, jobs)
-        sections.append(Section("Subgroups", ["Groups of fewer than five patients are pooled.", shown]))
+        tables["subgroups"], extract = _subgroups(scored, subgroups, jobs)
+        sections.append(Section("Subgroups", ["Groups of fewer than five patients are pooled.", extract]))
     methods = (
         "The models, their calibration, thresholds and review cut-offs were frozen before these reports were read. "
         f"{INTERVALS} {software(seed)}"
@@ -133,9 +133,9 @@ def _subgroups(scored: list[Scored], columns: list[pd.Series], jobs: int | None)
                 parts.append((f"{column.name}={level}", replace(one, answers=one.answers.where(values == level))))
     tables = run_jobs(lambda part: part[1].metrics.assign(subgroup=part[0]), parts, "Scoring subgroups", jobs)
     full = pd.concat(tables, ignore_index=True)
-    shown = [
+    rows = [
         {"Label": one.label.name, "Subgroup": name, "Reports": len(one.codes)}
         | {title: in_cell(*one.figure(metric)) for metric, title in _SUBGROUP_METRICS.items()}
         for name, one in parts
     ]
-    return full, pd.DataFrame(shown, dtype=object)
+    return full, shown(rows)

@@ -9,7 +9,7 @@ import pandas as pd
 from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.join import join_labels
 from nlp_toolkit.data.ratings import Ratings, adjudication_table, consensus_table, read_ratings
-from nlp_toolkit.data.reports import as_reports
+from nlp_toolkit.data.reports import as_reports, patient_groups
 from nlp_toolkit.data.tables import as_text, find_column, require_column, rows_of
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.registry import check_model
@@ -75,8 +75,8 @@ def feasibility(
     joined.attrs["counts"] = reports.attrs.get("counts", {}) | {
         "Rated ids that match no report": counts["Label rows that match no report"]
     }
-    place = places(found[0], joined)
-    usable = [one for one in found if fewest_patients(one, place, joined, no_patient) >= FEWEST_PATIENTS]
+    place, groups = places(found[0], joined), patient_groups(joined, no_patient)
+    usable = [one for one in found if fewest_patients(one, place, joined, groups) >= FEWEST_PATIENTS]
     if not usable:
         raise InputError(
             f"No finding has {FEWEST_PATIENTS} patients in each class of its consensus. Rate more reports."
@@ -88,10 +88,11 @@ def feasibility(
     design = cross_validation(cohort, folds, seed, least=2)
     trials = run_trials(cohort, design, [model], seed, jobs, grid, keep=False)
 
-    agreement = pd.concat((agreement_table(one.without_guided(), "nominal", seed) for one in found), ignore_index=True)
+    fair = {one: one.without_guided() for one in found}
+    agreement = pd.concat((agreement_table(one, "nominal", seed) for one in fair.values()), ignore_index=True)
     metrics = all_metrics([trial.tested for trial in trials], jobs)
     scores = {one: finding_scores(one, trial, cohort, design, seed) for one, trial in zip(usable, trials, strict=True)}
-    figures = pd.DataFrame(description(one.without_guided(), agreement) | scores.get(one, {}) for one in found)
+    figures = pd.DataFrame(description(fair[one], agreement) | scores.get(one, {}) for one in found)
     figures.insert(1, "auc", figures.pop("auc"))
     per_report, by_length = _by_report(cohort, trials, seed)
     tables = {
@@ -105,7 +106,7 @@ def feasibility(
         ),
         "consensus": consensus,
         "adjudication": adjudication_table(found),
-        "votes": pd.concat((_votes(one.without_guided()) for one in found), ignore_index=True),
+        "votes": pd.concat(map(_votes, fair.values()), ignore_index=True),
         "report_accuracy": per_report,
         "length_correlations": by_length,
     }

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.ratings import Ratings
-from nlp_toolkit.data.reports import patient_groups
 from nlp_toolkit.data.sources import GUIDED
 from nlp_toolkit.data.splits import patients_per_class
 from nlp_toolkit.errors import InputError
@@ -28,11 +27,11 @@ def places(ratings: Ratings, reports: pd.DataFrame) -> Array:
     return ids.reindex(reports["report_id"].str.casefold(), fill_value=-1).to_numpy()
 
 
-def fewest_patients(ratings: Ratings, place: Array, reports: pd.DataFrame, no_patient: bool) -> int:
+def fewest_patients(ratings: Ratings, place: Array, reports: pd.DataFrame, groups: Array) -> int:
     """Patients in the rarest class of the consensus."""
     codes = np.where(ratings.rated & ~ratings.tied & (ratings.source != GUIDED), ratings.counts.argmax(axis=1), -1)
     codes = np.where((place < 0) | (reports["text"].str.strip() == ""), -1, codes[place])
-    patients = patients_per_class(patient_groups(reports, no_patient), codes, len(ratings.label.classes))
+    patients = patients_per_class(groups, codes, len(ratings.label.classes))
     return int(patients[patients > 0].min()) if (patients > 0).sum() > 1 else 0
 
 
@@ -62,7 +61,7 @@ def finding_scores(ratings: Ratings, trial: Trial, cohort: Cohort, design: Desig
     index, votes = ratings.leading[place[ties.rows]].nonzero()
     names = [name.casefold() for name in tested.label.classes]
     codes = pd.Index(names).get_indexer([name.casefold() for name in ratings.label.classes])[votes]
-    copies = np.lcm.reduce(np.r_[1, np.bincount(index)]) if len(index) else 1
+    copies = np.lcm.reduce(np.r_[1, np.bincount(index)])
     repeats = np.r_[
         np.full(len(tested.codes), min(copies, 12)), np.maximum(min(copies, 12) // np.bincount(index)[index], 1)
     ]

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.labels import YES_NO
 from nlp_toolkit.data.reports import as_reports, in_blocks, known_values
 from nlp_toolkit.data.saved import FILES, is_risk_model, model_folder
 from nlp_toolkit.data.tables import Paths
@@ -113,8 +112,7 @@ class _Labeller:
         corpus, values = self.read(reports["text"].tolist()), known_values(reports, self.known) if self.evidence else []
         for fitted in self.chosen:
             _, probability, answer, review = fitted.answer(corpus)
-            yes_no = tuple(fitted.classes) == YES_NO
-            named = pd.array(answer, "Int8") if yes_no else pd.array(np.array(fitted.classes)[answer], "str")
+            named = pd.array(answer, "Int8") if fitted.yes_no else pd.array(np.array(fitted.classes)[answer], "str")
             named[corpus.empty] = None
             shown = probability[:, 1] if len(fitted.classes) == 2 else confidence(probability, answer)
             columns[fitted.label] = named
@@ -128,7 +126,7 @@ class _Labeller:
 def _deciding_sentences(fitted: Fitted, corpus: Corpus, answer: np.ndarray, known: list[list[str]]) -> list[str]:
     """Blank where nothing speaks for the answer, as when a finding is simply not mentioned."""
     best = ranked_sentences(corpus, support(fitted, corpus, answer)).drop_duplicates("report")
-    negative = (answer[best["report"]] == 0) & (tuple(fitted.classes) == YES_NO)
+    negative = (answer[best["report"]] == 0) & fitted.yes_no
     best = best[best["weight"] > np.where(negative, WEAK_EVIDENCE, 0)]
     spans = corpus.derive(
         "identifiers",

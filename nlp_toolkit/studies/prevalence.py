@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.labels import YES_NO
 from nlp_toolkit.data.reports import as_reports, in_blocks, patient_groups
 from nlp_toolkit.data.tables import read_table
 from nlp_toolkit.errors import InputError
@@ -139,7 +138,7 @@ def _tables(
         own = own[(own["split"] != "validation") & own["report_id"].isin(sample.index)]
         rows = sample["row"][own["report_id"]].to_numpy()
         table.loc[rows, "probability"], table["y"] = own["probability"].to_numpy(float), table["label"].iloc[rows]
-        yield name if tuple(fitted.classes) == YES_NO else f"{fitted.label}={fitted.classes[code]}", table
+        yield name if fitted.yes_no else f"{fitted.label}={fitted.classes[code]}", table
 
 
 def _figures(table: pd.DataFrame) -> dict[str, Any]:

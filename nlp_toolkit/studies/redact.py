@@ -16,9 +16,9 @@ from nlp_toolkit.data.tables import Paths, as_paths, require_column
 from nlp_toolkit.data.writing import staged, write_blocks
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.parallel import Workers, run_jobs
-from nlp_toolkit.report.page import Section, render
+from nlp_toolkit.report.page import Section, render, shown
 from nlp_toolkit.studies.checkpoint import resumed_blocks
-from nlp_toolkit.text.language import foreign_language
+from nlp_toolkit.text.language import beyond_redaction
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
 
 AUDITED = 50
@@ -127,7 +127,7 @@ def _audit_page(sample: pd.DataFrame, known: Sequence[str], patterns: Mapping[st
     return render(
         "Redaction audit",
         summary,
-        [Section(f"{len(rows)} reports drawn at random", [pd.DataFrame(rows, dtype=object)])],
+        [Section(f"{len(rows)} reports drawn at random", [shown(rows)])],
     )
 
 
@@ -143,9 +143,7 @@ class _Redactor:
 
     def __call__(self, reports: pd.DataFrame) -> pd.DataFrame:
         """A block, redacted, with its original ids still beside it."""
-        if not self.accept_incomplete and (
-            self.language not in (None, "en") or foreign_language(reports["text"], 0.02)
-        ):
+        if not self.accept_incomplete and beyond_redaction(reports["text"], self.language):
             raise InputError(
                 "Some of these reports are not English, and the rules for names and places are. Add a spaCy model for "
                 "the language with --ner if you can, then add --accept-incomplete and have a person check the result."

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.reports import as_reports
 from nlp_toolkit.data.sources import RANDOM, source_of, unsettled
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.calibration import confidence
@@ -103,7 +102,7 @@ def train(
         for label in cohort.labels
         if (source_of(cohort.reports, label.name)[label.codes >= 0] == RANDOM).all()
     ]
-    resolved["unsettled"] = {label.name: unsettled(as_reports(reports), label.name) for label in cohort.labels}
+    resolved["unsettled"] = {label.name: unsettled(reports, label.name) for label in cohort.labels}
     resolved["models"] = [
         {"label": t.fitted.label, "model": t.fitted.model, "chosen": t in best} | t.fitted.scorer.settings
         for t in trials

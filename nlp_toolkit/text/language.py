@@ -79,6 +79,11 @@ def foreign_language(texts: Any, share: float) -> str | None:
     return guesses.most_common(1)[0][0] if guesses.total() > share * (guesses.total() + english) else None
 
 
+def beyond_redaction(texts: Any, language: str | None) -> bool:
+    """Whether reports are said to be, or more than a few seem to be, in a language that redaction does not cover."""
+    return language not in (None, "en") or bool(foreign_language(texts, 0.02))
+
+
 def assume_english(texts: Any) -> str:
     if guess := foreign_language(texts, 0.5):
         raise InputError(
