@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from nlp_toolkit.features.terms import MIX, Occurrences, stem_keys, terms_of
 from nlp_toolkit.features.vocabulary import allowed_terms
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
@@ -63,7 +63,7 @@ def tfidf(corpus: Corpus, scheme: Ngrams, rows: Array, keys: Array, idf: Array) 
     return unit_rows(weighted(terms.select(rows, terms.columns(keys)), idf))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _find(
     keys: Array, stem: Array, sentence: Array, identifier: Array, bounds: Array, longest: int
 ) -> tuple[Array, ...]:

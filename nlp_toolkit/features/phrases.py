@@ -7,9 +7,9 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from nlp_toolkit.features.terms import MIX, Occurrences, stem_keys
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
@@ -60,7 +60,7 @@ def _pieces(stem: str) -> list[str]:
     return [part for part in _CODE_PART.findall(stem)[:4] if part != stem]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _expand(stem: Array, table: Array) -> tuple[Array, Array]:
     count = 0
     expanded, source = np.empty(len(stem) * table.shape[1], np.int32), np.empty(len(stem) * table.shape[1], np.int32)
@@ -73,7 +73,7 @@ def _expand(stem: Array, table: Array) -> tuple[Array, Array]:
     return expanded[:count], source[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _find(keys: Array, stem: Array, sentence: Array, assertion: Array, identifier: Array, bounds: Array) -> tuple:
     most = (bounds[-1] - bounds[0]) * (WINDOW + 1)
     key, first, last = np.empty(most, np.uint64), np.empty(most, np.int32), np.empty(most, np.int32)

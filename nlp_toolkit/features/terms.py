@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy.sparse import csr_array
 
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.corpus import BLOCK, Corpus
 
 Array = np.ndarray
@@ -155,7 +155,7 @@ def _without_singletons(terms: Terms) -> Terms:
     return Terms(*columns, bounds, term, terms.times[kept], terms.clean[kept])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _merge_repeats(found: Array, distinct: int, identifier: Array, bounds: Array) -> tuple[Array, ...]:
     example, entry = np.empty(distinct, np.int64), np.full(distinct, -1)
     term, times, clean = np.empty(len(found), np.int32), np.zeros(len(found), np.uint16), np.zeros(len(found), np.bool_)
@@ -173,7 +173,7 @@ def _merge_repeats(found: Array, distinct: int, identifier: Array, bounds: Array
     return example, lengths, term[:count].copy(), times[:count].copy(), clean[:count].copy()
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _select(bounds: Array, term: Array, times: Array, rows: Array, place: Array) -> tuple[Array, ...]:
     most = 1
     for row in rows:
@@ -188,7 +188,7 @@ def _select(bounds: Array, term: Array, times: Array, rows: Array, place: Array)
     return values[:count], columns[:count], ends
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _totals(bounds: Array, term: Array, rows: Array, weights: Array, size: int) -> Array:
     totals = np.zeros((size, 2), np.float32)
     for position, row in enumerate(rows):
@@ -198,7 +198,7 @@ def _totals(bounds: Array, term: Array, rows: Array, weights: Array, size: int) 
     return totals
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _hash_table(keys: Array) -> Array:
     """Open addressing, at most a sixteenth full so that most misses end at the first slot."""
     size = 64
@@ -213,7 +213,7 @@ def _hash_table(keys: Array) -> Array:
     return slots
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _look_up(found: Array, bounds: Array, keys: Array, slots: Array) -> tuple[Array, Array]:
     term, ends, count, mask = np.empty(len(found), np.int64), np.zeros(len(bounds), np.int64), 0, len(slots) - 1
     for report in range(len(bounds) - 1):

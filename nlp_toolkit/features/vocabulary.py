@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from nlp_toolkit.features.terms import Scheme, terms_of
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
@@ -51,7 +51,7 @@ def _identifier_words(corpus: Corpus, rows: Array) -> Array:
     return suspects[np.bincount(rows, minlength=len(corpus)) @ excess > 1e-9]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _tally(
     bounds: Array, term: Array, times: Array, clean: Array, rows: Array, patients: Array, size: int
 ) -> tuple[Array, ...]:

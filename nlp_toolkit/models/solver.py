@@ -5,8 +5,9 @@ starts from its neighbour.
 """
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csc_array
+
+from nlp_toolkit.kernels import kernel
 
 Array = np.ndarray
 TOLERANCE = 1e-2  # of the largest violation of optimality, in units of the penalty's slope
@@ -37,7 +38,7 @@ def _parts(matrix: csc_array) -> tuple[Array, Array, Array]:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data.astype(np.float64, copy=False)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _unit_rows(ends: Array, row: Array, value: Array, n: int, size: int) -> Array:
     scale, scaled = np.full(n, 1e-300), np.empty(ends[size])
     for at in range(ends[size]):
@@ -49,7 +50,7 @@ def _unit_rows(ends: Array, row: Array, value: Array, n: int, size: int) -> Arra
     return scaled
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _log_odds(ends: Array, row: Array, x: Array, w: Array, size: int, intercept: float, out: Array) -> None:
     for i in range(len(out)):
         out[i] = intercept
@@ -59,7 +60,7 @@ def _log_odds(ends: Array, row: Array, x: Array, w: Array, size: int, intercept:
                 out[row[at]] += w[j] * x[at]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _score(ends: Array, row: Array, value: Array, n: int, sizes: Array, weights: Array, intercepts: Array) -> Array:
     scores = np.empty((len(sizes), n))
     for s in range(len(sizes)):
@@ -67,7 +68,7 @@ def _score(ends: Array, row: Array, value: Array, n: int, sizes: Array, weights:
     return scores
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _advance(
     ends: Array, row: Array, value: Array, y: Array, sizes: Array, wanted: Array, weights: Array, intercepts: Array,
     strength: float, l1: bool,
@@ -82,7 +83,7 @@ def _advance(
             intercepts[s] = _solve(ends, row, x, y, weights[s], sizes[s], intercepts[s], strength, l1)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _evaluate(eta: Array, y: Array, residual: Array, curvature: Array) -> float:
     """The log loss; also fills in its first and second derivatives."""
     loss, product = 0.0, 1.0
@@ -97,7 +98,7 @@ def _evaluate(eta: Array, y: Array, residual: Array, curvature: Array) -> float:
     return loss + np.log(product)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _solve(
     ends: Array, row: Array, x: Array, y: Array, w: Array, size: int, b: float, strength: float, l1: bool
 ) -> float:

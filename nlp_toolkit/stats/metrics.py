@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy.special import expit, logit
 
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.stats.resampling import Bootstrap, interval, wilson
 
 Array = np.ndarray
@@ -126,7 +126,7 @@ def _ranking(truth: Array, score: Array, sample: Bootstrap) -> Array:
     return _ranked(y, p, np.zeros(len(y), np.int64), sample.patient[order], sample.draws)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _refitted(truth: Array, log_odds: Array, risk: Array, orders: Array, weights: Array, calibration: bool) -> Array:
     out, n = np.full((len(weights), 5), np.nan), len(truth)
     y, x, p, row, answer = np.empty(n), np.empty(n), np.empty(n), np.empty(n, np.int64), np.zeros(n, np.int64)
@@ -145,7 +145,7 @@ def _refitted(truth: Array, log_odds: Array, risk: Array, orders: Array, weights
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _ranked(y: Array, p: Array, answer: Array, patient: Array, draws: Array) -> Array:
     """AUC, average precision, Brier score and the confusion table, from rows in falling order of `p`."""
     out = np.zeros((len(draws), 7))
@@ -169,7 +169,7 @@ def _ranked(y: Array, p: Array, answer: Array, patient: Array, draws: Array) -> 
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _calibration(y: Array, x: Array, patient: Array, draws: Array, in_the_large: bool) -> Array:
     """The intercept and slope of y on x fitted together, as rms::val.prob does; then the intercept at slope 1."""
     out, weight = np.full((len(draws), 3), np.nan), np.empty(len(y))
@@ -189,7 +189,7 @@ def _calibration(y: Array, x: Array, patient: Array, draws: Array, in_the_large:
     return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _newton(y: Array, x: Array, weight: Array, a: float, b: float, with_slope: bool) -> tuple[float, float]:
     step_a = step_b = 0.0
     for _ in range(200):

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csc_matrix
 from scipy.special import logit
 
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.stats.metrics import ranking_scores
 from nlp_toolkit.tabular.task import Cases
 
@@ -139,7 +139,7 @@ def _strata(cases: Cases) -> list[tuple[Array, int]]:
     return [(rows, round(cases.weights.sum()))]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _mean_risk(x: Array, roots: Array, right: Array, term: Array, threshold: Array, risk: Array) -> Array:
     total = np.zeros(len(x))
     for root in roots:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from nlp_toolkit.kernels import kernel
 
 Array = np.ndarray
 PATIENCE = 16  # steps; a coefficient that is still moving after these is running off to infinity
@@ -22,7 +23,7 @@ def fit_logistic(terms: Array, y: Array, weights: Array, start: Array, firth: bo
     return Fit(*_newton(terms, y, weights, start.copy(), firth))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def invert(matrix: Array) -> None:
     """In place, by sweeping. A row that depends on earlier ones becomes zeros."""
     size, original = len(matrix), np.diag(matrix).copy()
@@ -42,7 +43,7 @@ def invert(matrix: Array) -> None:
                     other[j] -= factor * row[j]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _newton(x: Array, y: Array, weights: Array, beta: Array, firth: bool) -> tuple[Array, Array, Array]:
     size, n = x.shape
     p, curvature, residual, scaled = np.empty(n), np.empty(n), np.empty(n), np.empty((size, n))

@@ -4,8 +4,8 @@ Each function takes the tokens of one report, and writes into the arrays given l
 """
 
 import numpy as np
-from numba import njit
 
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.lexicon import (
     ABBREVIATION,
     CLOCK,
@@ -35,7 +35,7 @@ WRAPPED_LINE = 55  # characters; a shorter line ended on purpose
 SIGNATURE_WORDS = 6
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def match_phrases(
     flags: Array, symbol: Array, step: Array, meaning: Array, cue: Array, cue_end: Array, heading: Array
 ) -> None:
@@ -67,7 +67,7 @@ def match_phrases(
             j += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def starts_field(flags: Array, at: int) -> bool:
     """Whether a few words and a colon follow, as on a form."""
     for j in range(at, min(len(flags), at + 6)):
@@ -76,7 +76,7 @@ def starts_field(flags: Array, at: int) -> bool:
     return False
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def find_sentences(flags: Array, start: Array, end: Array, heading: Array, sentence: Array, section: Array) -> None:
     n, number, current, line_start, ended = len(flags), 0, 0, 0, False
     for i in range(n):
@@ -100,7 +100,7 @@ def find_sentences(flags: Array, start: Array, end: Array, heading: Array, sente
             line_start = end[i]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def find_noise(flags: Array, cue: Array, cue_end: Array, heading: Array, noise: Array) -> None:
     """Mark dates, times and signatures."""
     n = len(flags)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numba import njit
+
+from nlp_toolkit.kernels import kernel
 
 SPACE, LETTER, DIGIT, SYMBOL, JOINER = range(5)
 
@@ -50,7 +51,7 @@ def _character_classes() -> np.ndarray:
     return classes
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _split(data: np.ndarray, offsets: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, ...]:
     """Walk UTF-8 bytes, giving each token's FNV-1a hash and character offsets."""
     keys = np.empty(len(data), np.uint64)

@@ -1,8 +1,8 @@
 """How far each cue reaches: which tokens are absent, uncertain, historical, hypothetical or about family."""
 
 import numpy as np
-from numba import njit
 
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.layout import starts_field
 from nlp_toolkit.text.lexicon import (
     ABSENT,
@@ -30,7 +30,7 @@ Array = np.ndarray
 REACH_AHEAD, REACH_BACK = 45, 14  # tokens
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def apply_cues(flags: Array, cue: Array, cue_end: Array, sentence: Array, assertion: Array) -> None:
     """Write each token's assertion, for one report. The nearest cue wins."""
     n, i = len(flags), 0
@@ -70,7 +70,7 @@ def apply_cues(flags: Array, cue: Array, cue_end: Array, sentence: Array, assert
         i = following
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _reach_back(flags: Array, at: int, floor: int, claim: int, assertion: Array) -> None:
     """Cover the clause before a cue: over commas only inside a list, and over one colon to a form's field."""
     in_list, words, brackets = False, 0, 0

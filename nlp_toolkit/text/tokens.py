@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.language import Rules, load_rules
 from nlp_toolkit.text.layout import find_noise, find_sentences, match_phrases
 from nlp_toolkit.text.lexicon import ASSERTIONS, STOP, WORD, lexicon_for
@@ -52,7 +52,7 @@ def _tokenise_one(text: str, rules: Rules) -> Tokens:
     return tokenise([text], rules)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _read(
     word: Array, start: Array, end: Array, bounds: Array, described: Array, step: Array, meaning: Array,
     section_assertion: Array, wanted: Array,
