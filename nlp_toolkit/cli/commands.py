@@ -21,6 +21,7 @@ from nlp_toolkit.cli.options import (
     OneModel,
     OutFile,
     OutFolder,
+    Overwrite,
     Reading,
     Reports,
     Scheduler,
@@ -28,7 +29,7 @@ from nlp_toolkit.cli.options import (
     Study,
     Unneeded,
     Wording,
-    check_output,
+    claimed_file,
     command,
     finish,
     saved,
@@ -91,23 +92,24 @@ def predict(
     ] = False,
     date: Annotated[str | None, text("The reports' date for --by-patient, if it is not called date.")] = None,
     day_first: DayFirst = None,
+    overwrite: Overwrite = False,
     no_patient: Unneeded = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> str:
     """Label reports with a trained model. Run it again to resume."""
     from nlp_toolkit.data.saved import is_risk_model
-    from nlp_toolkit.data.writing import write_table
+    from nlp_toolkit.data.writing import write_blocks
     from nlp_toolkit.studies.predict import predict_file
 
-    check_output(out, reports, folder)
     options = {"model": model, "evidence": evidence, "known": known or (), "by_patient": by_patient, "date": date}
-    if is_risk_model(folder):
-        write_table(table := nt.predict(folder, reading.read_for(folder, reports), **options), out)
-        return (
-            f"Wrote {len(table):,} cases to {out}: {table.iloc[:, -1].sum():,} flagged for unknown or missing values."
-        )
-    counts = predict_file(folder, reports, out, asdict(reading), scheduler or jobs, day_first, **options)
+    with claimed_file(out, "predict", overwrite, reports, folder) as output:
+        if is_risk_model(folder):
+            table = nt.predict(folder, reading.read_for(folder, reports), **options)
+            with output.draft() as draft:
+                write_blocks([table], draft)
+            return f"Wrote {len(table):,} cases to {out}: {table.iloc[:, -1].sum():,} flagged for unknown or missing values."
+        counts = predict_file(folder, reports, output, asdict(reading), scheduler or jobs, day_first, **options)
     return (
         f"Wrote {counts['rows']:,} {'patients' if by_patient else 'reports'} to {out}: {counts['flagged']:,} flagged "
         f"for review, of which {counts['empty']:,} have no text and so no answer.\nReports that trained the "
@@ -152,26 +154,27 @@ def redact(
     reading: Reading,
     identifiers: Identifiers,
     keep: Annotated[list[str] | None, text("A column to copy unchanged, such as a label.")] = None,
-    key: Annotated[Path | None, text("The secret behind the pseudonyms; made if the file is absent.", "FILE")] = None,
+    key: Annotated[Path | None, text("An earlier run's key.txt, to get the same pseudonyms.", "FILE")] = None,
     language: Language = None,
     accept_incomplete: Annotated[
         bool, Option("--accept-incomplete", help="Go on although the text is not English.")
     ] = False,
+    overwrite: Overwrite = False,
     no_patient: Unneeded = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> str:
     """Remove identifiers from reports. Run it again to resume."""
-    from nlp_toolkit.studies.redact import redact_file
+    from nlp_toolkit.studies.redact import private_folder, redact_file
 
-    check_output(out, reports)
-    private = out.with_name(f"{out.name.partition('.')[0]}-private")
+    private = private_folder(out)
     options = {
         "keep": keep or (),
         "language": language,
         "accept_incomplete": accept_incomplete,
     } | identifiers.settings()
-    rows = redact_file(reports, out, private, key or private / "key.txt", asdict(reading), scheduler or jobs, **options)
+    with claimed_file(out, "redact", overwrite, reports) as output:
+        rows = redact_file(reports, output, key, asdict(reading), scheduler or jobs, **options)
     return (
         f"Wrote {rows:,} reports to "
         f"{out}.{' The text is not English, so names and places remain.' * accept_incomplete}\nNo automatic "

@@ -11,12 +11,13 @@ from nlp_toolkit.cli.options import (
     Identifiers,
     Language,
     OutFile,
+    Overwrite,
     Reading,
     Reports,
     Seed,
     Unneeded,
     Wording,
-    check_output,
+    claimed_file,
     command,
     commas,
     named,
@@ -70,21 +71,23 @@ def ask(
     timeout: Annotated[float, Option(help="How long to wait for an answer.", metavar="SECONDS")] = 120,
     retries: Annotated[int, Option(help="Further tries after a failure.", metavar="N")] = 2,
     language: Language = None,
+    overwrite: Overwrite = False,
     no_patient: Unneeded = False,
     seed: Seed = 0,
     jobs: Annotated[int, Option(help="Questions at a time.", metavar="N", min=1, max=256)] = 2,
 ) -> str:
     """Get labels from a language model. Run it again to resume."""
-    from nlp_toolkit.data.writing import write_table
+    from nlp_toolkit.data.writing import write_blocks
 
-    check_output(out, reports)
     questions = named(question, "--question NAME=TEXT") or {}
-    table = nt.ask(
-        reading.read(reports), questions, url=url, llm=llm, allow_remote=allow_remote, part_length=part_length,
-        cache=out.with_name(f"{out.name}.cache"), timeout=timeout, retries=retries, language=language, seed=seed,
-        jobs=jobs, **identifiers.settings(),
-    )  # fmt: skip
-    write_table(table, out)
+    with claimed_file(out, "ask", overwrite, reports) as output:
+        table = nt.ask(
+            reading.read(reports), questions, url=url, llm=llm, allow_remote=allow_remote, part_length=part_length,
+            cache=out.with_name(f"{out.name}.cache"), timeout=timeout, retries=retries, language=language, seed=seed,
+            jobs=jobs, **identifiers.settings(),
+        )  # fmt: skip
+        with output.draft() as draft:
+            write_blocks([table], draft)
     lines = [f"Wrote {len(table):,} model-labelled reports to {out}."]
     for name in questions:
         errors = table[f"{name}_error"][table[name].isna()].value_counts()

@@ -35,6 +35,7 @@ Reports = Annotated[
 Study = Annotated[Path, Argument(help="The folder that train or risk wrote.", metavar="DIR")]
 OutFolder = Annotated[Path, text("A new folder for the results.", "DIR")]
 OutFile = Annotated[Path, text("The file to write: .csv, .tsv, .csv.gz, .xlsx, .parquet or .jsonl.", "FILE")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace --out even if this command did not write it.")]
 Labels = Annotated[list[str], text("A column to learn; repeat for several. Blank cells are unlabelled.")]
 Models = Annotated[
     list[str] | None,
@@ -196,13 +197,16 @@ def finish(study: Callable[..., Any], out: Path, **settings: Any) -> str:
     return saved(carry_out(study, {name: value for name, value in settings.items() if value is not None}, out), out)
 
 
-def check_output(out: Path, inputs: list[Path], folder: Path | None = None) -> None:
+def claimed_file(out: Path, command: str, overwrite: bool, inputs: list[Path], folder: Path | None = None) -> Any:
+    """Lock the table that a command writes. Not even `overwrite` lets it replace an input, or a study's own files."""
+    from nlp_toolkit.data.output import claimed
     from nlp_toolkit.data.writing import check_table_path
 
     check_table_path(out)
     own = [folder / f"{name}.csv" for name in ("metrics", "split", "predictions")] if folder else []
     if out.exists() and any(path.exists() and out.samefile(path) for path in [*inputs, *own]):
         raise InputError(f"Writing to {out} would destroy an input. Choose another --out.")
+    return claimed(out, command, overwrite)
 
 
 def saved(result: Any, out: Path) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from nlp_toolkit import __version__
-from nlp_toolkit.data.writing import contents, staged
+from nlp_toolkit.data.output import contents, staged
 from nlp_toolkit.errors import InputError
 
 FILES = ("model.json", "arrays.npz")

@@ -1,10 +1,9 @@
-"""Write tables and folders whole or not at all."""
+"""Tables as files, in the format that their names ask for."""
 
 import gzip
 import os
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,39 +12,13 @@ import pyarrow as pa
 from pyarrow import csv
 
 from nlp_toolkit.data.files import EXCEL_CELL_LIMIT
+from nlp_toolkit.data.output import staged
 from nlp_toolkit.data.tables import rows_of
 from nlp_toolkit.errors import InputError
 
 EXCEL_ROW_LIMIT = 1_048_575
-UNFINISHED = ".unfinished-"
 FORMATS = (".csv", ".tsv", ".csv.gz", ".xlsx", ".parquet", ".jsonl")
-
-
-@contextmanager
-def staged(target: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a path to write a file or folder to. It moves to `target` only when the block ends well.
-
-    A folder that exists already keeps its other files.
-    """
-    final = Path(target).resolve()
-    final.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=final if final.is_dir() else final.parent) as scratch:
-        draft = Path(scratch, final.name)
-        yield draft
-        _move(draft, final)
-
-
-def contents(folder: Path) -> list[str]:
-    """The names in a folder, apart from hidden files and what a killed run left behind."""
-    return [entry.name for entry in folder.iterdir() if not entry.name.startswith(".")]
-
-
-def _move(draft: Path, final: Path) -> None:
-    if draft.is_dir() and final.is_dir():
-        for entry in list(draft.iterdir()):
-            _move(entry, final / entry.name)
-    else:
-        draft.replace(final)
+WAIT_FOR_OTHER_WRITER = 10  # seconds
 
 
 def check_table_path(path: str | os.PathLike[str]) -> None:
@@ -54,14 +27,16 @@ def check_table_path(path: str | os.PathLike[str]) -> None:
 
 
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    write_blocks([table], path)
-
-
-def write_blocks(blocks: Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
-    """Write one table in the format that the name asks for. Text stays text in a spreadsheet."""
+    """Whole or not at all."""
     check_table_path(path)
-    suffix = Path(path).suffix.lower()
-    with staged(path) as draft, ExitStack() as stack:
+    with staged(path, WAIT_FOR_OTHER_WRITER) as draft:
+        write_blocks([table], draft)
+
+
+def write_blocks(blocks: Iterable[pd.DataFrame], draft: Path) -> None:
+    """Write one table to a draft. Text stays text in a spreadsheet."""
+    suffix = draft.suffix.lower()
+    with ExitStack() as stack:
         if suffix == ".xlsx":
             _write_workbook(blocks, draft)
             return
@@ -114,7 +89,13 @@ def _write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
                 f"Excel would cut off {name!r} in {rows_of(table, long)} at {EXCEL_CELL_LIMIT:,} characters. "
                 "Write a .csv or .parquet file."
             )
-    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
-        sheet = writer.book.add_worksheet("Sheet1")
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else None)
-        table.to_excel(writer, sheet_name="Sheet1", index=False)
+    from xlsxwriter.exceptions import FileCreateError
+
+    options = {"tmpdir": str(path.parent)}  # XlsxWriter leaves its working files behind if it fails
+    try:
+        with pd.ExcelWriter(path, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
+            sheet = writer.book.add_worksheet("Sheet1")
+            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else None)
+            table.to_excel(writer, sheet_name="Sheet1", index=False)
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError, such as a full disk

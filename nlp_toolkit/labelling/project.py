@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from nlp_toolkit.data.output import contents
 from nlp_toolkit.data.sources import GUIDED, RANDOM
-from nlp_toolkit.data.writing import contents, write_table
+from nlp_toolkit.data.writing import write_table
 from nlp_toolkit.errors import InputError
 
 FILE, FORMAT_VERSION = "review.sqlite", 1

@@ -3,6 +3,8 @@
 import html
 import os
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,13 +12,15 @@ from typing import Any
 import pandas as pd
 import tomli_w
 
-from nlp_toolkit.data.writing import contents, staged, write_table
+from nlp_toolkit.data.output import Output, claimed, contents
+from nlp_toolkit.data.writing import write_blocks
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.parallel import progress
 from nlp_toolkit.report.charts import Chart
 from nlp_toolkit.report.page import Section, render, slug
 
 STUDY_FILE = "study.toml"
+PRIVATE = "private/"
 
 
 @dataclass(eq=False, repr=False)
@@ -43,9 +47,14 @@ class Result:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the study's folder, whole or not at all. A folder that holds anything else is refused."""
-        check_folder(folder, self.record)
-        with staged(folder) as draft:
+        with claimed_folder(folder, self.record["fingerprint"]) as output:
+            self.publish(output)
+
+    def publish(self, output: Output) -> None:
+        """Like `save`, to a folder that is claimed already."""
+        with output.draft() as draft:
             self._write(draft)
+            self._write_private(draft)
 
     def _write(self, folder: Path, part: str = "") -> None:
         (folder / "figures").mkdir(parents=True)
@@ -55,7 +64,8 @@ class Result:
             (folder / "figures" / f"{name}.png").write_bytes(chart.png)
         (folder / "report.html").write_text(self.html(), encoding="utf-8")
         for name, table in self.tables.items():
-            write_table(table, folder / f"{name}.csv")
+            if not name.startswith(PRIVATE):
+                _write_table(table, folder / f"{name}.csv")
         if self.model is not None:
             self.model.save(folder / "model")
         if self.folds is not None:
@@ -63,6 +73,14 @@ class Result:
         for name, further in self.parts.items():
             further._write(folder / name, name)
         (folder / STUDY_FILE).write_text(tomli_w.dumps(self.record | {"resolved": self.resolved}), encoding="utf-8")
+
+    def _write_private(self, folder: Path) -> None:
+        """These come last, so that a run which is killed has hardly ever begun them."""
+        for name, table in self.tables.items():
+            if name.startswith(PRIVATE):
+                _write_table(table, folder / f"{name}.csv")
+        for name, further in self.parts.items():
+            further._write_private(folder / name)
 
     def _charts(self) -> dict[str, Chart]:
         charts: dict[str, Chart] = {}
@@ -84,19 +102,28 @@ class Result:
         return f'<iframe sandbox style="width:100%;height:44rem;border:0" srcdoc="{html.escape(self.html())}"></iframe>'
 
 
-def check_folder(folder: str | os.PathLike[str], record: dict[str, Any]) -> None:
-    """A study may be written to a new or empty folder, or over an earlier run of itself."""
+@contextmanager
+def claimed_folder(folder: str | os.PathLike[str], *fingerprints: str) -> Iterator[Output]:
+    """Lock a study's folder. It must be new or empty, or hold an earlier run with one of the `fingerprints`."""
     folder = Path(folder)
     nearest = next(place for place in (folder, *folder.resolve().parents) if place.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} is not a folder that can be written to. Choose another --out.")
-    if not folder.exists() or not contents(folder):
-        return
+    with claimed(folder, "study") as output:
+        if folder.exists() and contents(folder) and _fingerprint_in(folder) not in fingerprints:
+            raise InputError(
+                f"The folder {folder} holds another study, with other data or settings. Choose a new one with --out."
+            )
+        yield output
+
+
+def _fingerprint_in(folder: Path) -> str | None:
     try:
-        earlier = tomllib.loads((folder / STUDY_FILE).read_text(encoding="utf-8-sig"))
+        return tomllib.loads((folder / STUDY_FILE).read_text(encoding="utf-8-sig")).get("fingerprint")
     except (FileNotFoundError, ValueError):
         raise InputError(f"The folder {folder} holds other files. Choose a new or empty one with --out.") from None
-    if earlier.get("fingerprint") != record["fingerprint"]:
-        raise InputError(
-            f"The folder {folder} holds another study, with other data or settings. Choose a new one with --out."
-        )
+
+
+def _write_table(table: pd.DataFrame, file: Path) -> None:
+    file.parent.mkdir(exist_ok=True)
+    write_blocks([table], file)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count, islice
@@ -10,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from pyarrow import feather
 
 from nlp_toolkit import __version__
 from nlp_toolkit.data.reports import report_blocks
 from nlp_toolkit.data.tables import Paths, as_paths
-from nlp_toolkit.data.writing import UNFINISHED
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.parallel import Workers, run_jobs
 
@@ -49,35 +48,48 @@ def resumed_jobs(
 @contextmanager
 def resumed_blocks(
     function: Callable[[pd.DataFrame], pd.DataFrame], paths: Paths, reading: dict[str, Any], settings: object,
-    out: Path, description: str, jobs: Workers, processes: bool,
+    folder: Path, description: str, jobs: Workers, processes: bool,
 ) -> Iterator[Callable[[], Iterator[pd.DataFrame]]]:  # fmt: skip
     """Apply `function` to the reports block by block, and yield a way to read the results in order.
 
-    Each result is kept in a hidden folder beside `out` until the `with` block ends. After a kill, a run with the same
+    Each result is kept in `folder` until the `with` block ends. After a kill, a run with the same
     files and `settings` skips the blocks that are there.
     """
     files = [file for path in as_paths(paths) for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     fingerprint = hashlib.sha256(repr([__version__, stamps, reading, settings]).encode()).hexdigest()
-    folder = out.resolve().with_name(f"{UNFINISHED}{out.name}")
-    if not (folder / fingerprint).exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(mode=0o700, parents=True)
-        (folder / fingerprint).touch()
+    mark = folder / f"{fingerprint}.settings"
+    if not mark.exists():
+        _forget(folder)
+        mark.touch()
 
     def results() -> Iterator[pd.DataFrame]:
         for number in range(done):
             yield feather.read_feather(folder / f"{number}.arrow", use_threads=False)
 
-    done = next(number for number in count() if not (folder / f"{number}.arrow").exists())
+    done = next(number for number in count() if not _is_whole(folder / f"{number}.arrow"))
     try:
         blocks = islice(report_blocks(paths, **reading), done, None)
         for result in run_jobs(function, blocks, description + ", resumed" * bool(done), jobs, processes):
-            feather.write_feather(result, folder / "draft")
-            (folder / "draft").replace(folder / f"{done}.arrow")
+            feather.write_feather(result, folder / "next.arrow")
+            (folder / "next.arrow").replace(folder / f"{done}.arrow")
             done += 1
-    except InputError:  # the input will have to change
-        shutil.rmtree(folder)
+        yield results
+    except InputError:  # the input or the options will have to change
+        _forget(folder)
         raise
-    yield results
-    shutil.rmtree(folder)
+    _forget(folder)
+
+
+def _is_whole(block: Path) -> bool:
+    """A power cut can leave a block empty or cut short. The work is then done again from there."""
+    try:
+        feather.read_table(block, use_threads=False, memory_map=False).validate(full=True)
+    except (OSError, pa.ArrowException):
+        return False
+    return True
+
+
+def _forget(folder: Path) -> None:
+    for file in [*folder.glob("*.settings"), *folder.glob("*.arrow")]:
+        file.unlink()

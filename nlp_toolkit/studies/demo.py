@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from nlp_toolkit.data.synthetic import FINDINGS, synthetic_cases, synthetic_reports
-from nlp_toolkit.report.result import Result, check_folder
+from nlp_toolkit.report.result import Result, claimed_folder
 from nlp_toolkit.studies.feasibility import feasibility
 from nlp_toolkit.studies.predict import predict
 from nlp_toolkit.studies.settings import record_of
@@ -31,15 +31,16 @@ def demo(out: str | os.PathLike[str] = "demo", seed: int = 0, jobs: int | None =
         table.attrs["source"] = {"reader": reader, "paths": [str(Path(out, f"{name}.csv").resolve())]}
 
     settings = {"reports": reports, "labels": labels, "baseline": ["age", "sex", "site"], "seed": seed, "jobs": jobs}
-    check_folder(out, record_of(train, settings))
-    result = train(**settings)  # type: ignore[arg-type]
-    networks = ["textminer", "cnn"] if find_spec("keras") else []
-    result.parts["comparison"] = train(reports, ["diagnosis"], ["phrase", "lasso", *networks], seed=seed, jobs=jobs)
-    result.parts["feasibility"] = feasibility(
-        reports, ratings, rater="rater", labels=list(FINDINGS), folds=5, seed=seed, jobs=jobs
-    )
-    result.tables |= files | cases | {"registry": predict(result, reports, jobs=jobs)}
-    for part in (result, *result.parts.values()):
-        part.title, part.summary = f"Synthetic demo: {part.title.lower()}", [NOTICE, *part.summary]
-    result.save(out)
+    with claimed_folder(out, record_of(train, settings)["fingerprint"]) as output:
+        result = train(**settings)  # type: ignore[arg-type]
+        models = ["phrase", "lasso", *(["textminer", "cnn"] if find_spec("keras") else [])]
+        result.parts["comparison"] = train(reports, ["diagnosis"], models, seed=seed, jobs=jobs)
+        result.parts["feasibility"] = feasibility(
+            reports, ratings, rater="rater", labels=list(FINDINGS), folds=5, seed=seed, jobs=jobs
+        )
+        result.tables |= files | cases | {"registry": predict(result, reports, jobs=jobs)}
+        for part in (result, *result.parts.values()):
+            part.title = f"Synthetic demo: {part.title.lower()}"
+            part.summary = [NOTICE, *part.summary]
+        result.publish(output)
     return result

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.data.output import Output
 from nlp_toolkit.data.reports import as_reports, in_blocks, known_values
 from nlp_toolkit.data.saved import FILES, is_risk_model, model_folder
 from nlp_toolkit.data.tables import Paths
@@ -64,7 +65,7 @@ def predict(
 def predict_file(
     folder: Path,
     paths: Paths,
-    out: Path,
+    output: Output,
     reading: dict[str, Any],
     jobs: Workers,
     day_first: bool | None,
@@ -81,10 +82,10 @@ def predict_file(
             counts.update(rows=len(block), flagged=flagged.sum(), empty=empty.sum())
             yield block
 
-    with resumed_blocks(label, paths, reading, settings, out, "Labelling reports", jobs, False) as blocks:
-        write_blocks(
-            counting([patients.by_patient(blocks, label.chosen, day_first)] if label.by_patient else blocks()), out
-        )
+    with resumed_blocks(label, paths, reading, settings, output.scratch, "Labelling reports", jobs, False) as blocks:
+        rows = [patients.by_patient(blocks, label.chosen, day_first)] if label.by_patient else blocks()
+        with output.draft() as draft:
+            write_blocks(counting(rows), draft)
     return counts
 
 

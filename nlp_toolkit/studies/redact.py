@@ -1,9 +1,12 @@
 """`redact`: reports without their identifiers, and a sample for a person to audit."""
 
+import filecmp
 import hmac
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +14,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from nlp_toolkit.data.output import Output, claimed, staged
 from nlp_toolkit.data.reports import as_reports, identifying_columns, in_blocks, known_values, report_blocks
 from nlp_toolkit.data.tables import Paths, as_paths, require_column
-from nlp_toolkit.data.writing import staged, write_blocks
+from nlp_toolkit.data.writing import FORMATS, write_blocks
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.parallel import Workers, run_jobs
 from nlp_toolkit.report.page import Section, render, shown
@@ -22,7 +26,8 @@ from nlp_toolkit.text.language import beyond_redaction
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
 
 AUDITED = 50
-_ORIGINAL = {"report_id": "(report)", "patient_id": "(patient)"}
+SHORTEST_KEY = 16
+ID_COLUMNS = ["report_id", "patient_id"]
 WORTH_PROCESSES = 10_000_000  # characters; below this, starting workers costs more than it saves
 
 
@@ -51,59 +56,100 @@ def redact_reports(
     )
     large = bool(ner) or reports["text"].str.len().sum() > WORTH_PROCESSES
     parts = run_jobs(work, in_blocks(reports), "Redacting", scheduler or (jobs if large else 1), processes=True)
-    redacted = pd.concat(parts).drop(columns=list(_ORIGINAL.values()), errors="ignore")
+    redacted = pd.concat(parts)
     redacted.attrs = {}
     return redacted
 
 
+def private_folder(out: Path) -> Path:
+    """Beside share.2024.csv, share.2024-private."""
+    suffix = next((suffix for suffix in FORMATS if out.name.lower().endswith(suffix)), "")
+    return out.with_name(f"{out.name[: len(out.name) - len(suffix)]}-private")
+
+
 def redact_file(
-    paths: Paths, out: Path, private: Path, key_file: Path, reading: dict[str, Any], jobs: Workers, **options: Any
+    paths: Paths, output: Output, key_file: Path | None, reading: dict[str, Any], jobs: Workers, **options: Any
 ) -> int:
     """From file to file, in bounded memory and resumably. Returns the number of reports.
 
-    The folder `private` gets the audit page and the way back from the pseudonyms.
+    The private folder gets the audit page and the way back from the pseudonyms, before the output appears.
     """
-    first = next(report_blocks(paths, **reading))
+    private = private_folder(output.target)
     work = _Redactor(b"", **options)
-    work(first.head(AUDITED))  # faults in the options come to light before anything is written
-    private.mkdir(mode=0o700, parents=True, exist_ok=True)
-    work, rows = replace(work, key=_key(key_file)), 0
+    work(next(report_blocks(paths, **reading)).head(AUDITED))  # faults in the options show before anything is written
+    work = replace(work, key=_read_key(key_file or _own_key(private)))
     large = options["ner"] or sum(path.stat().st_size for path in as_paths(paths)) > WORTH_PROCESSES // 2
     jobs = jobs if large or isinstance(jobs, str) else 1
+    rows = 0
 
-    def shared(blocks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    def counting(blocks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         nonlocal rows
         for block in blocks:
             rows += len(block)
-            yield block.drop(columns=list(_ORIGINAL.values()), errors="ignore")
+            yield block
 
-    def links(block: pd.DataFrame) -> pd.DataFrame:
-        roles = [role for role in _ORIGINAL if _ORIGINAL[role] in block]
-        return pd.DataFrame(
-            {role: block[_ORIGINAL[role]] for role in roles} | {f"{role}_pseudonym": block[role] for role in roles}
-        )
-
-    with resumed_blocks(work, paths, reading, work, out, "Redacting", jobs, True) as blocks, staged(out) as draft:
-        write_blocks(shared(blocks()), draft)
-        write_blocks(map(links, blocks()), private / "links.csv")
-        drawn, start, sample = np.random.default_rng(0).choice(rows, min(AUDITED, rows), replace=False), 0, []
-        for block in report_blocks(paths, **reading):
-            sample.append(block.iloc[np.sort(drawn[(drawn >= start) & (drawn < start + len(block))]) - start].copy())
-            start += len(block)
-        with staged(private / "audit.html") as page:
-            page.write_text(_audit_page(pd.concat(sample), work.known, work.patterns, work.ner), encoding="utf-8")
+    with (
+        claimed(private) as private_output,
+        resumed_blocks(work, paths, reading, work, output.scratch, "Redacting", jobs, True) as blocks,
+        output.draft() as draft,
+    ):
+        write_blocks(counting(blocks()), draft)
+        _write_private(private_output, zip(report_blocks(paths, **reading), blocks(), strict=True), rows, work)
     return rows
 
 
-def _key(path: Path) -> bytes:
-    """The key in a file, which is made if there is none."""
+def _write_private(
+    output: Output, blocks: Iterable[tuple[pd.DataFrame, pd.DataFrame]], rows: int, work: "_Redactor"
+) -> None:
+    """From each block as it was and as it is redacted."""
+    audited = np.sort(np.random.default_rng(0).choice(rows, min(AUDITED, rows), replace=False))
+    sample = []
+
+    def links() -> Iterator[pd.DataFrame]:
+        start = 0
+        for original, redacted in blocks:
+            inside = audited[(audited >= start) & (audited < start + len(original))]
+            sample.append(original.iloc[inside - start].copy())
+            start += len(original)
+            pseudonyms = redacted.filter(ID_COLUMNS).add_suffix("_pseudonym").set_axis(original.index)
+            yield pd.concat([original.filter(ID_COLUMNS), pseudonyms], axis="columns")
+
+    with output.draft() as draft:
+        draft.mkdir(mode=0o700)
+        write_blocks(links(), draft / "links.csv")
+        _keep_earlier_links(output.target, draft)
+        page = _audit_page(pd.concat(sample), work.known, work.patterns, work.ner)
+        (draft / "audit.html").write_text(page, encoding="utf-8")
+
+
+def _keep_earlier_links(private: Path, draft: Path) -> None:
+    """An earlier output may have been shared, so its links stay, as links-1.csv and so on."""
+    earlier = private / "links.csv"
+    if earlier.exists() and not filecmp.cmp(earlier, draft / "links.csv", shallow=False):
+        names = (f"links-{number}.csv" for number in count(1))
+        shutil.copy2(earlier, draft / next(name for name in names if not (private / name).exists()))
+
+
+def _own_key(private: Path) -> Path:
+    """The key in the private folder, which is made if there is none."""
+    path = private / "key.txt"
+    private.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not path.exists():
         with staged(path) as draft:
             draft.touch(mode=0o600)
             draft.write_text(secrets.token_hex(32), encoding="utf-8")
-    if len(key := path.read_bytes().strip()) < 16:
+    return path
+
+
+def _read_key(path: Path) -> bytes:
+    if not path.is_file():
         raise InputError(
-            f"The key in {path} is under 16 characters, and could be guessed. Name a new file to make one."
+            f"There is no key {path}. Name the key.txt of an earlier run, or leave out --key to get new pseudonyms."
+        )
+    key = path.read_bytes().strip()
+    if len(key) < SHORTEST_KEY:
+        raise InputError(
+            f"The key in {path} is under {SHORTEST_KEY} characters, and could be guessed. Leave out --key to make one."
         )
     return key
 
@@ -142,7 +188,6 @@ class _Redactor:
     accept_incomplete: bool
 
     def __call__(self, reports: pd.DataFrame) -> pd.DataFrame:
-        """A block, redacted, with its original ids still beside it."""
         if not self.accept_incomplete and beyond_redaction(reports["text"], self.language):
             raise InputError(
                 "Some of these reports are not English, and the rules for names and places are. Add a spaCy model for "
@@ -151,14 +196,13 @@ class _Redactor:
         kept = list(dict.fromkeys(require_column(reports, name, "--keep") for name in self.keep))
         if unsafe := set(kept) & {"text", *identifying_columns(reports, self.known)}:
             raise InputError(f"{unsafe.pop()!r} identifies people, so it cannot be kept. Take it out of --keep.")
-        ids, patterns = reports.filter(list(_ORIGINAL)), check_patterns(self.patterns)
+        ids, patterns = reports.filter(ID_COLUMNS), check_patterns(self.patterns)
         columns = {role: [self._pseudonym(role, value) for value in ids[role].tolist()] for role in ids}
         pairs = zip(reports["text"].tolist(), known_values(reports, self.known), strict=True)
         columns["text"] = [
             replace_spans(text, identifier_spans(text, values, patterns, self.ner)) for text, values in pairs
         ]
-        parts = [pd.DataFrame(columns, index=reports.index), reports[kept], ids.rename(columns=_ORIGINAL)]
-        return pd.concat(parts, axis="columns")
+        return pd.concat([pd.DataFrame(columns, index=reports.index), reports[kept]], axis="columns")
 
     def _pseudonym(self, role: str, value: str) -> str:
         message = f"{role}:{value.casefold() if role == 'patient_id' else value}".encode()

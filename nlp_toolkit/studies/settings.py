@@ -6,6 +6,7 @@ import json
 import os
 import platform
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import wraps
 from importlib import metadata
 from pathlib import Path
@@ -17,7 +18,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 from nlp_toolkit import __version__
 from nlp_toolkit.data.tables import checksum
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.report.result import Result, check_folder
+from nlp_toolkit.report.result import Result, claimed_folder
 
 P = ParamSpec("P")
 FORMAT_VERSION = 1
@@ -51,19 +52,18 @@ def study(function: Callable[P, Result]) -> Callable[P, Result]:
 def carry_out(
     checked: Callable[..., Result], given: Mapping[str, Any], out: str | os.PathLike[str] | None = None
 ) -> Result:
-    """Run a study. Given a folder, check that first and save to it after."""
+    """Run a study. Given a folder, lock that first and save to it after."""
     function = inspect.unwrap(checked)
     arguments = check_arguments(function, given)
     record = _record(function.__name__, arguments)
-    if out is not None:
-        check_folder(out, record)
     checkpoint = None
     if "checkpoint" in arguments and (folder := arguments["checkpoint"] or out and Path(out).resolve().parent):
         checkpoint = arguments["checkpoint"] = Path(folder, f".unfinished-{record['fingerprint'][:24]}.jsonl")
-    result = function(**arguments)
-    result.record = record
-    if out is not None:
-        result.save(out)
+    with nullcontext() if out is None else claimed_folder(out, record["fingerprint"]) as output:
+        result = function(**arguments)
+        result.record = record
+        if output:
+            result.publish(output)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     return result

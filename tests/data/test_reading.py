@@ -10,7 +10,7 @@ from nlp_toolkit.data import decoding
 from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.labels import parse_label
 from nlp_toolkit.data.reports import report_blocks
-from nlp_toolkit.data.writing import staged, write_table
+from nlp_toolkit.data.writing import write_table
 
 CLEAN = pd.DataFrame(
     {
@@ -208,14 +208,6 @@ def test_fuzzed_files_are_read_or_refused(tmp_path, suffix):
         except nt.InputError:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
-
-
-def test_an_interrupted_write_keeps_the_old_file(tmp_path):
-    (tmp_path / "a.csv").write_text("old")
-    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "a.csv") as draft:
-        draft.write_text("half")
-        raise KeyboardInterrupt
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 def test_several_label_files_add_up(tmp_path):

@@ -51,12 +51,14 @@ def test_by_patient(trained, reports):
 
 @pytest.mark.parametrize("verb", ["predict", "redact"])
 def test_a_killed_run_resumes(start, cli, trained, many, tmp_path, verb):
+    (tmp_path / "key").write_text("a secret of some length")
     given = [verb, trained, many] if verb == "predict" else [verb, many, "--key", tmp_path / "key"]
     process = start(*given, "--out", tmp_path / "out.csv", "--jobs", 1)
     wait_for(lambda: list(tmp_path.glob(".unfinished-*/1.arrow")))
     process.kill()
     process.wait()
     assert not (tmp_path / "out.csv").exists()
+    next(tmp_path.glob(".unfinished-*/1.arrow")).write_bytes(b"")  # as a power cut leaves it
     assert "resumed" in cli(*given, "--out", tmp_path / "out.csv")[1]
     cli(*given, "--out", tmp_path / "whole.parquet")
     resumed, whole = (
@@ -81,7 +83,9 @@ def test_a_full_disk_keeps_the_old_output(cli, trained, tmp_path, monkeypatch):
 
     (tmp_path / "out.csv").write_text("old")
     monkeypatch.setattr(writing, "_write_rows", full)
-    status, printed = cli("predict", trained, trained.parent / "reports.csv", "--out", tmp_path / "out.csv")
+    status, printed = cli(
+        "predict", trained, trained.parent / "reports.csv", "--out", tmp_path / "out.csv", "--overwrite"
+    )
     assert status == 2 and "No space left" in printed and (tmp_path / "out.csv").read_text() == "old"
 
 

@@ -63,6 +63,7 @@ def test_known_values_patterns_and_entities(tmp_path):
 
 def test_the_command_writes_only_what_is_safe(cli, reports, tmp_path):
     reports.to_csv(tmp_path / "in.csv", index=False)
+    (tmp_path / "key").write_text("a secret of some length")
     for name in ("a", "b"):
         assert (
             cli(
