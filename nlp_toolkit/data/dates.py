@@ -1,32 +1,63 @@
 """Dates as exports spell them, without guessing between day and month."""
 
+import re
+
 import pandas as pd
 
 from nlp_toolkit.data.tables import rows_of
 from nlp_toolkit.errors import InputError
 
 EXCEL_EPOCH = pd.Timestamp("1899-12-30")
+_TIME = r"(?i)T?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?(?:Z|UTC|GMT|[+-]\d\d:?\d\d)\b)?"
+_YEAR_FIRST = re.compile(r"\D*(\d{4})\D{1,3}(\d\d?)\D{1,3}(\d\d?)(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)")
+_YEAR_LAST = re.compile(r"(?<!\d)(\d\d?) ?([./\\ -]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
+# Forms in which the day cannot be taken for the month.
+_MONTH_NAME = r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_NO_DAY = r"\d{4}(?:[./-]\d\d?)?|\d\d?[./-]\d{4}"
+_EXCEL_SERIAL = r"\d{5}(?:\.\d+)?"
 
 
 def without_time(column: pd.Series) -> pd.Series:
-    return column.str.strip().str.replace(r"(?:T|\s+)\d\d?:\d\d.*", "", regex=True)
+    return column.str.replace(_TIME, " ", regex=True).str.replace(r"\s+", " ", regex=True).str.strip(" ,;@")
 
 
 def parse_dates(column: pd.Series, day_first: bool | None = None) -> pd.Series:
     """Calendar days, missing where blank. The column must show which of 01/02 is the day, or be told."""
     text = without_time(column)
-    parts = text.str.extract(r"^(\d\d?)[./-](\d\d?)[./-]\d{2,4}$").astype(float)
-    must_be_day = (parts > 12).any()
-    if day_first is None and must_be_day.sum() != 1 and (parts[0] != parts[1])[parts[0].notna()].any():
-        raise InputError(
-            f"The dates in {column.name!r} could have the day or the month first. Add --day-first or --month-first."
-        )
-    day_first = bool(must_be_day[0]) if day_first is None else day_first
-    numeric, serial = parts[0].notna(), text.str.fullmatch(r"\d{5}(?:\.\d+)?")
-    dates = pd.to_datetime(text.where(numeric), format="mixed", dayfirst=day_first, errors="coerce")
-    dates = dates.where(~(parts[int(day_first)] > 12))  # pandas would silently swap these
-    dates = dates.fillna(pd.to_datetime(text.where(~numeric & ~serial), format="mixed", errors="coerce"))
-    dates = dates.fillna(EXCEL_EPOCH + pd.to_timedelta(pd.to_numeric(text.where(serial)) // 1, unit="D"))
-    if (bad := (dates.isna() & (text != "")).to_numpy()).any():
-        raise InputError(f"{column.name!r} is not a date in {rows_of(column, bad)}. Write it as YYYY-MM-DD.")
+    iso = text.map(_as_iso).astype("str")
+    parts = text.where(iso.isna()).str.extract(_YEAR_LAST)
+    first, second = (parts[place].astype(float) for place in (0, 2))
+    if day_first is None:
+        day_first = _shows_day_first(first, second, column.name)
+    day, month = (parts[0], parts[2]) if day_first else (parts[2], parts[0])
+    year_last = (day + "/" + month + "/" + parts[3]).where(month.astype(float) <= 12)  # pandas would swap the others
+
+    other = iso.isna() & first.isna()
+    plain = text.where(other & (text.str.contains(_MONTH_NAME) | text.str.fullmatch(_NO_DAY)))
+    serial = pd.to_numeric(text.where(text.str.fullmatch(_EXCEL_SERIAL)))
+    dates = (
+        pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce")
+        .fillna(pd.to_datetime(year_last, format="mixed", dayfirst=True, errors="coerce"))
+        .fillna(pd.to_datetime(plain, format="mixed", errors="coerce"))
+        .fillna(EXCEL_EPOCH + pd.to_timedelta(serial // 1, unit="D"))
+    )
+    unread = (dates.isna() & (column.str.strip() != "")).to_numpy()
+    if unread.any():
+        raise InputError(f"{column.name!r} is not a date in {rows_of(column, unread)}. Write it as YYYY-MM-DD.")
     return dates
+
+
+def _as_iso(text: str) -> str | None:
+    match = _YEAR_FIRST.match(text)
+    return "-".join(filter(None, match.groups())) if match else None
+
+
+def _shows_day_first(first: pd.Series, second: pd.Series, name: object) -> bool:
+    first_is_day = bool((first > 12).any())
+    second_is_day = bool((second > 12).any())
+    order_matters = (first != second)[first.notna()].any()
+    if order_matters and first_is_day == second_is_day:
+        raise InputError(
+            f"The dates in {name!r} could have the day or the month first. Add --day-first or --month-first."
+        )
+    return first_is_day
