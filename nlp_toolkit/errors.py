@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A fault in the input or options. The message names the remedy and never quotes patient data."""
 
 
+class Interrupted(InputError):
+    """Something outside the input stopped the run, so what it has done so far is kept for it to resume."""
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, for a message."""
     words = [str(item) for item in items]

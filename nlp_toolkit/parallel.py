@@ -12,15 +12,16 @@ from contextvars import ContextVar
 from functools import partial
 from itertools import chain, islice
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from rich.console import Console
 from threadpoolctl import threadpool_limits
 
-from nlp_toolkit.errors import InputError, require
+from nlp_toolkit.errors import InputError, Interrupted, require
 
 T = TypeVar("T")
 Workers = int | str | None  # a number of cores, a Dask scheduler's address, or None for every core
+WAIT_FOR_WORKER = 20  # seconds; long enough for a lost one to restart
 _console: ContextVar[Console | None] = ContextVar("console", default=None)
 _job: Callable[[Any], Any]  # in a worker process
 
@@ -112,13 +113,44 @@ def _cluster(function: Callable[[Any], Any], address: str) -> Iterator[tuple[Cal
         raise InputError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
     with client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
+        _require_worker(client, address)
         # Unlike scattered data, a task's result is made again if its worker dies.
         shared = client.submit(pickle.loads, _packed(function), pure=False)
-        # The item is packed too, because Dask would look inside lists and tuples for tasks of its own.
-        yield (
-            lambda item: client.submit(_call, shared, _packed(item), pure=False),
-            max(2, sum(client.nthreads().values())),
-        )
+
+        def submit(item: Any) -> _ClusterJob:
+            # The item is packed too, because Dask would look inside lists and tuples for tasks of its own.
+            return _ClusterJob(client.submit(_call, shared, _packed(item), pure=False), client, address)
+
+        yield submit, max(2, sum(client.nthreads().values()))
+
+
+class _ClusterJob(NamedTuple):
+    future: Any
+    client: Any
+    address: str
+
+    def result(self) -> Any:
+        """Dask itself would wait for ever once its last worker has gone."""
+        while True:
+            try:
+                return self.future.result(timeout=WAIT_FOR_WORKER)
+            except TimeoutError:
+                if self.future.status == "error":  # the job's own
+                    raise
+                _require_worker(self.client, self.address)
+
+
+def _require_worker(client: Any, address: str) -> None:
+    if client.nthreads():
+        return
+    if console := _console.get():
+        console.print(f"The Dask scheduler has no worker. Waiting {WAIT_FOR_WORKER} seconds for one...")
+    try:
+        client.wait_for_workers(1, timeout=WAIT_FOR_WORKER)
+    except TimeoutError:
+        raise Interrupted(
+            f"The Dask scheduler at {address} has no worker. Start one with `dask worker {address}`, and try again."
+        ) from None
 
 
 def _packed(value: Any) -> bytes:

@@ -15,7 +15,7 @@ from pyarrow import feather
 from nlp_toolkit import __version__
 from nlp_toolkit.data.reports import report_blocks
 from nlp_toolkit.data.tables import Paths, as_paths
-from nlp_toolkit.errors import InputError
+from nlp_toolkit.errors import InputError, Interrupted
 from nlp_toolkit.parallel import Workers, run_jobs
 
 
@@ -75,6 +75,8 @@ def resumed_blocks(
             (folder / "next.arrow").replace(folder / f"{done}.arrow")
             done += 1
         yield results
+    except Interrupted:
+        raise
     except InputError:  # the input or the options will have to change
         _forget(folder)
         raise

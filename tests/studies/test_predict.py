@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import nlp_toolkit as nt
+from nlp_toolkit import parallel
 from nlp_toolkit.data import writing
 
 
@@ -87,6 +88,25 @@ def test_a_full_disk_keeps_the_old_output(cli, trained, tmp_path, monkeypatch):
         "predict", trained, trained.parent / "reports.csv", "--out", tmp_path / "out.csv", "--overwrite"
     )
     assert status == 2 and "No space left" in printed and (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_a_cluster_with_no_worker_says_so_and_stops(cli, trained, tmp_path, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(parallel, "WAIT_FOR_WORKER", 0.5)
+    local = {"host": "127.0.0.1", "protocol": "tcp", "processes": False, "dashboard_address": None}
+    with LocalCluster(n_workers=0, **local) as cluster:
+        given = ["predict", trained, trained.parent / "reports.csv", "--scheduler", cluster.scheduler_address]
+        status, printed = cli(*given, "--out", tmp_path / "out.csv")
+        assert status == 2 and "Waiting" in printed and "dask worker" in printed
+
+        cluster.scale(1)
+        cluster.wait_for_workers(1)
+        with parallel._cluster(abs, cluster.scheduler_address) as (submit, _):
+            assert submit(-1).result() == 1
+            cluster.sync(next(iter(cluster.workers.values())).close)
+            with pytest.raises(nt.InputError, match="no worker"):
+                submit(-2).result()
 
 
 def test_a_cluster_gives_the_same_results_and_survives_losing_a_worker(
