@@ -32,6 +32,8 @@ from nlp_toolkit.cli.options import (
     claimed_file,
     command,
     finish,
+    for_only_label,
+    named,
     saved,
     text,
 )
@@ -53,6 +55,9 @@ def train(
     joining: Joining,
     identifiers: Identifiers,
     model: Models = None,
+    positive: Annotated[
+        list[str] | None, text("Of a label's two classes, the one that is the finding.", "LABEL=CLASS")
+    ] = None,
     holdout: Annotated[bool, Option("--holdout", help="Split patients 2:1:1; the default from 400 patients.")] = False,
     folds: Annotated[int | None, text("Cross-validate; the default, with 5 folds, under 400 patients.", "K")] = None,
     test_where: Annotated[str | None, text("Test on a site or year.", "COL=VALUE")] = None,
@@ -74,6 +79,7 @@ def train(
         nt.train, out, reports=reading.read(reports, joining), labels=label, models=model, holdout=holdout, folds=folds,
         test_where=test_where, no_patient=no_patient, baseline=baseline, reference=reference, grid=grid,
         review_accuracy=review_accuracy, seed=seed, jobs=jobs, scheduler=scheduler,
+        positive=named(for_only_label(positive, label), "--positive LABEL=CLASS"),
         **wording.settings(label), **identifiers.settings(),
     )  # fmt: skip
 

@@ -133,9 +133,7 @@ class Wording:
     heading: Annotated[list[str] | None, text("A heading of your own for a section.", "SECTION=HEADING")] = None
 
     def settings(self, labels: list[str]) -> dict[str, Any]:
-        keywords = [
-            entry if "=" in entry or len(labels) > 1 else f"{labels[0]}={entry}" for entry in self.keyword or ()
-        ]
+        keywords = for_only_label(self.keyword, labels)
         return {
             "keywords": {label: commas(words) for label, words in pairs(keywords, "--keyword LABEL=WORDS").items()}
             or None,
@@ -143,6 +141,11 @@ class Wording:
             "sections": commas(self.sections),
             "headings": pairs(self.heading, "--heading SECTION=HEADING") or None,
         }
+
+
+def for_only_label(entries: list[str] | None, labels: list[str]) -> list[str]:
+    """With one label, LABEL= may be left out."""
+    return [entry if "=" in entry or len(labels) != 1 else f"{labels[0]}={entry}" for entry in entries or ()]
 
 
 def commas(entries: list[str] | None) -> list[str]:

@@ -124,6 +124,7 @@ def risk(
     tables: Annotated[list[Path], Argument(help="One row per case. Further tables are joined to the first on --id.")],
     outcome: Annotated[str, text("The yes/no column to predict.")],
     out: OutFolder,
+    positive: Annotated[str | None, text("The event, where the outcome's values are not yes and no.", "CLASS")] = None,
     predictor: Annotated[list[str] | None, text("Use only these columns; by default all that can serve.")] = None,
     exclude: Annotated[list[str] | None, text("Leave this column out, as when it is known only afterwards.")] = None,
     model: Annotated[
@@ -166,7 +167,7 @@ def risk(
         bootstrap=bootstrap, splits=splits, imbalance=imbalance, trees=trees, id=id, patient=patient, codes=codes,
         no_patient=no_patient, categorical=categorical, references=named(reference, "--reference COL=LEVEL"),
         items=items, quantity=quantity, merge=named(merge, "--merge COL=RULE"), fill=named(fill, "--fill COL=NUMBER"),
-        day_first=day_first, seed=seed, jobs=jobs, scheduler=scheduler,
+        positive=positive, day_first=day_first, seed=seed, jobs=jobs, scheduler=scheduler,
     )  # fmt: skip
 
 

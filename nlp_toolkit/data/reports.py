@@ -10,7 +10,8 @@ import pandas as pd
 
 from nlp_toolkit.data.delimited import BLOCK_ROWS
 from nlp_toolkit.data.join import join_labels
-from nlp_toolkit.data.labels import BLANK, NO, YES
+from nlp_toolkit.data.labels import BLANK
+from nlp_toolkit.data.positive import NO, YES
 from nlp_toolkit.data.sources import apart_from_model
 from nlp_toolkit.data.tables import (
     Paths,

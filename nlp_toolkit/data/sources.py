@@ -60,9 +60,9 @@ class Labelling(NamedTuple):
         return Labelling(replace(self.fair, codes=fair), people, model)
 
 
-def read_labelling(table: pd.DataFrame, name: str) -> Labelling:
+def read_labelling(table: pd.DataFrame, name: str, positive: str | None = None) -> Labelling:
     """Of a table that has been through `apart_from_model`."""
-    both = parse_label(pd.concat([as_text(table[name]), model_labels(table, name)]), name)
+    both = parse_label(pd.concat([as_text(table[name]), model_labels(table, name)]), name, positive)
     people, model = np.split(both.codes, 2)
     return Labelling(replace(both, codes=np.where(source_of(table, name) == GUIDED, -1, people)), people, model)
 

@@ -21,11 +21,11 @@ class Calibration:
     cutoff: float  # an answer less probable than this is flagged for review
 
     @classmethod
-    def fit(cls, scores: Array, codes: Array, accuracy: float) -> Self:
+    def fit(cls, scores: Array, codes: Array, accuracy: float, has_positive: bool) -> Self:
         slope, offsets = _fit_softmax(_per_class(scores), codes)
         draft = cls(slope, offsets.tolist(), 0.5, 1)
         probability = draft.probabilities(scores)
-        if probability.shape[1] == 2:
+        if probability.shape[1] == 2 and has_positive:
             draft = cls(slope, draft.offsets, best_threshold(probability[:, 1]), 1)
         answers = draft.answers(probability)
         cutoff = _review_cutoff(confidence(probability, answers), answers != codes, accuracy)

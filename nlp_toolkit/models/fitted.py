@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nlp_toolkit.data.labels import YES_NO
+from nlp_toolkit.data.labels import YES_NO, reported_classes
 from nlp_toolkit.features.phrases import with_pieces
 from nlp_toolkit.features.terms import Lookup, Scheme
 from nlp_toolkit.models.calibration import Calibration, confidence
@@ -43,10 +43,15 @@ class Fitted:
     shares: list[float]  # of the training reports
     scorer: Scorer
     calibration: Calibration
+    has_positive: bool = True
 
     @property
     def yes_no(self) -> bool:
         return tuple(self.classes) == YES_NO
+
+    @property
+    def reported(self) -> dict[int, str]:
+        return reported_classes(self.label, self.classes, self.has_positive)
 
     def answer(self, corpus: Corpus, rows: Array | None = None) -> Answers:
         """A report with no word that the model knows is flagged, whatever its score."""
@@ -59,10 +64,12 @@ def fit_model(model: str, task: Task, accuracy: float = DEFAULT_ACCURACY) -> tup
     """The model, and its answers on the reports that were held out to tune it."""
     scorer, held = MODELS[model].scorer.fit(task)
     label = task.label
-    calibration = Calibration.fit(held.scores, label.codes[held.rows], accuracy)
+    calibration = Calibration.fit(held.scores, label.codes[held.rows], accuracy, label.has_positive)
     shares = np.bincount(label.codes[task.rows], minlength=len(label.classes)) / len(task.rows)
     values = [0, 1] if label.yes_no else list(label.classes)
-    fitted = Fitted(label.name, model, list(label.classes), values, shares.tolist(), scorer, calibration)
+    fitted = Fitted(
+        label.name, model, list(label.classes), values, shares.tolist(), scorer, calibration, label.has_positive
+    )
     return fitted, _decide(calibration, *held)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from nlp_toolkit.data.labels import Label
+from nlp_toolkit.data.positive import denies
 from nlp_toolkit.features.mentions import Name, is_like, mentioned, names_of
 from nlp_toolkit.features.phrases import Phrases, with_pieces
 from nlp_toolkit.features.terms import terms_of
@@ -109,6 +110,8 @@ def _names(label: Label, keywords: list[str], corpus: Corpus) -> tuple[list[list
     own = names_of([label.name, *keywords], corpus.rules)
     if label.yes_no:
         return [[], own], []
+    if len(label.reported) == 1 and denies(*(name.casefold() for name in label.classes)):  # No edema, Edema
+        return [[], own + names_of([label.classes[1]], corpus.rules)], []
     spoken = [f"{label.name} {name}" if name.isdigit() else name for name in label.classes]
     return [names_of([name], corpus.rules) for name in spoken], own
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nlp_toolkit.data.sources import Labelling
 from nlp_toolkit.report.page import Section, in_cell, shown
-from nlp_toolkit.stats.metrics import class_names, metric_table
+from nlp_toolkit.stats.metrics import metric_table
 from nlp_toolkit.stats.resampling import bootstrap
 
 METRICS = {"accuracy": "Accuracy", "sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV"}
@@ -17,7 +17,7 @@ def audit_table(labellings: Iterable[Labelling], groups: np.ndarray, seed: int) 
     tables = []
     for fair, _, model in labellings:
         if (both := (fair.codes >= 0) & (model >= 0)).any():
-            names, certain = class_names(fair.name, fair.classes), np.eye(len(fair.classes))[model[both]]
+            names, certain = fair.reported, np.eye(len(fair.classes))[model[both]]
             table = metric_table(
                 fair.name, names, fair.codes[both], certain, model[both], bootstrap(groups[both], seed)
             )

@@ -9,7 +9,7 @@ import pandas as pd
 from nlp_toolkit.models.calibration import confidence
 from nlp_toolkit.report.charts import Chart
 from nlp_toolkit.report.curves import Curve, Triage, performance_chart
-from nlp_toolkit.report.page import Section, counted, in_cell, in_words, p_value, percent, shown
+from nlp_toolkit.report.page import Section, counted, in_cell, in_words, p_value, percent, series, shown
 from nlp_toolkit.report.scored import Scored
 from nlp_toolkit.stats.metrics import share_interval
 from nlp_toolkit.stats.resampling import RESAMPLES
@@ -45,6 +45,15 @@ def finding(scored: Scored) -> str:
         words = (
             f"{name}: mean AUC {in_words(*auc, 3)} over {len(counts)} classes; {scored.model} named the right one in "
             f"{percent(scored.right.mean())} of reports."
+        )
+    elif not scored.label.has_positive:
+        found = [
+            f"{(scored.right & (scored.codes == code)).sum():,} of {counts[code]:,} labelled {value}"
+            for code, value in enumerate(scored.label.classes)
+        ]
+        words = (
+            f"{name}: AUC {in_words(*auc, 3)}; {scored.model} found {series(found)}. Neither class was named as "
+            "the positive one, so both are reported."
         )
     else:
         called = scored.answers.answer == 1
@@ -116,12 +125,12 @@ def comparison_section(comparisons: pd.DataFrame) -> Section:
 
 
 def label_chart(scored: list[Scored], chosen: Scored) -> Chart:
-    """Of two classes, a line for each model; of more, the chosen model's line for each class."""
+    """For a finding, a line for each model; otherwise the chosen model's line for each class."""
     label = chosen.label
-    drawn = [one for one in scored if one.label is label] if len(label.classes) == 2 else [chosen]
+    drawn = [one for one in scored if one.label is label] if len(label.reported) == 1 else [chosen]
     curves = [
         Curve(
-            one.model if len(label.classes) == 2 else label.classes[code],
+            one.model if len(label.reported) == 1 else label.classes[code],
             one.codes == code,
             one.answers.probability[:, code],
         )
@@ -130,7 +139,7 @@ def label_chart(scored: list[Scored], chosen: Scored) -> Chart:
     ]
     triage = [Triage(confidence(*one.answers[1:3]), ~one.right, one.answers.review) for one in drawn]
     subject = f"{label.name}, {chosen.model}" if len(drawn) == 1 else label.name
-    each = ", each class against the rest" * (len(label.classes) > 2)
+    each = ", each class against the rest" * (len(label.reported) > 1)
     caption = (
         f"{subject}{each}. Dashed lines are chance or perfect calibration. The dot under Review is the flag's cut-off."
     )

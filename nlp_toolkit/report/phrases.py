@@ -17,7 +17,9 @@ def phrase_table(fitted: list[Fitted], corpus: Corpus, patients: Array) -> pd.Da
         for head, column in enumerate(weights.T):
             order = np.argsort(-column, kind="stable")
             sides = {"Speaks for": order[column[order] > 0], "Speaks against": order[column[order] < 0][::-1]}
-            row = {"Model": model.model} | ({"Class": model.classes[head]} if weights.shape[1] > 1 else {})
+            row = {"Model": model.model} | (
+                {} if model.yes_no else {"Class": model.classes[head if weights.shape[1] > 1 else 1]}
+            )
             for side, best in sides.items():
                 strong = best[:SHOWN][abs(column[best[:SHOWN]]) >= 0.02 * abs(column).max(initial=0)]
                 row[side] = " · ".join(

@@ -11,7 +11,7 @@ from nlp_toolkit.data.labels import Label
 from nlp_toolkit.models.fitted import Answers
 from nlp_toolkit.parallel import Workers, run_jobs
 from nlp_toolkit.stats.comparison import benjamini_hochberg, delong, mcnemar, resampled_difference
-from nlp_toolkit.stats.metrics import class_names, mean_over_classes, metric_table, resampled_auc, resampled_share
+from nlp_toolkit.stats.metrics import mean_over_classes, metric_table, resampled_auc, resampled_share
 from nlp_toolkit.stats.resampling import Bootstrap, bootstrap, interval
 
 Array = np.ndarray
@@ -36,7 +36,7 @@ class Scored:
 
     @property
     def names(self) -> dict[int, str]:
-        return class_names(self.label.name, self.label.classes)
+        return self.label.reported
 
     @property
     def sample(self) -> Bootstrap:
@@ -85,7 +85,7 @@ def compare(scored: list[Scored], reference: str) -> pd.DataFrame:
         sample = base.sample
         for other in (one for one in scored if one.label is base.label and one is not base):
             pair, first = (other, base), next(iter(base.names))
-            if sample.repeats or len(base.names) > 1:
+            if sample.repeats or len(base.label.classes) > 2:
                 aucs = [
                     [resampled_auc(one.codes == code, one.answers.probability[:, code], sample) for code in one.names]
                     for one in pair

@@ -90,12 +90,16 @@ def prepare(
     ner: str | None,
     seed: int,
     rated: Array | None = None,
+    positive: Mapping[str, str] | None = None,
 ) -> Cohort:
     reports = apart_from_model(as_reports(reports))
     columns = dict.fromkeys(require_column(reports, name, "--label") for name in labels)
     if own := {"report_id", "patient_id", "text"} & set(columns):
         raise InputError(f"{own.pop()} cannot be a label. Choose another column with --label.")
-    parsed = [read_labelling(reports, column) for column in columns]
+    positives = {column_key(name): value for name, value in (positive or {}).items()}
+    if unknown := set(positives) - set(map(column_key, columns)):
+        raise InputError(f"--positive names {unknown.pop()!r}, which is not a label. Write --positive LABEL=CLASS.")
+    parsed = [read_labelling(reports, column, positives.get(column_key(column))) for column in columns]
     by_label = {column_key(name): list(words) for name, words in (keywords or {}).items()}
     if unknown := set(by_label) - set(map(column_key, columns)):
         raise InputError(

@@ -130,7 +130,11 @@ def _score(model: str, task: Task, test: Array, truth: Array) -> tuple[float, fl
         scores = MODELS[model].scorer.fit(replace(task, calibrate=False))[0].scores(task.corpus, test)[:, 0]
     except (ArithmeticError, np.linalg.LinAlgError):
         return np.nan, np.nan
-    return ranking_scores(truth == 1, scores) if np.isfinite(scores).all() else (np.nan, np.nan)
+    if not np.isfinite(scores).all():
+        return np.nan, np.nan
+    each_class = [ranking_scores(truth == code, scores if code else -scores) for code in task.label.reported]
+    auc, average_precision = np.mean(each_class, axis=0).tolist()
+    return auc, average_precision
 
 
 def _summarise(curve: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.labels import match_label
+from nlp_toolkit.data.labels import Label, match_label
 from nlp_toolkit.data.reports import patient_groups
 from nlp_toolkit.data.saved import is_risk_model
 from nlp_toolkit.data.sources import fair_only
@@ -18,7 +18,7 @@ from nlp_toolkit.report.page import Section, counted, counts_table, in_cell, sho
 from nlp_toolkit.report.performance import INTERVALS, finding, label_chart, result_sections
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.scored import Scored, all_metrics
-from nlp_toolkit.studies.frozen import risk_models, text_models
+from nlp_toolkit.studies.frozen import Wanted, risk_models, text_models
 from nlp_toolkit.studies.seen import trained_on
 from nlp_toolkit.studies.settings import Jobs, Names, Seed, study
 from nlp_toolkit.studies.subgroups import levels, shareable_column
@@ -57,10 +57,7 @@ def evaluate(
     """
     frozen = (risk_models if is_risk_model(folder) else text_models)(folder, reports, model, list(labels))
     reports, noun = frozen.table, frozen.noun
-    truth = [
-        match_label(fair_only(reports, require_column(reports, name, "--label")), name, tuple(classes))
-        for name, _, classes in frozen.wanted
-    ]
+    truth = [_truth(reports, wanted) for wanted in frozen.wanted]
     labelled = np.any([label.codes >= 0 for label in truth], axis=0)
     alone = no_patient or "patient_id" not in reports
     groups = np.arange(len(reports)) if alone and noun == "case" else patient_groups(reports, alone)
@@ -81,11 +78,11 @@ def evaluate(
     empty, answers = frozen.answer(reports)
     subgroups = [levels(shareable_column(reports, name, "--by"), groups) for name in by]
     scored = []
-    for label, (_, name, _), own in zip(truth, frozen.wanted, answers, strict=True):
+    for label, wanted, own in zip(truth, frozen.wanted, answers, strict=True):
         label = replace(label, codes=np.where(empty, -1, label.codes[rows]))
         if len(np.unique(label.codes[label.codes >= 0])) < 2:
             raise InputError(f"{label.name!r} has fewer than two classes among the unseen {noun}s. Label more.")
-        scored.append(Scored(label, name, "test", own.where(label.codes >= 0), groups, seed))
+        scored.append(Scored(label, wanted.model, "test", own.where(label.codes >= 0), groups, seed))
     chosen = {one.label.name: one for one in scored}
     tables = {
         "metrics": all_metrics(scored, scheduler or jobs),
@@ -121,6 +118,11 @@ def evaluate(
     )
     sections += [Section("Each label", [label_chart(scored, one) for one in scored]), Section("Methods", [methods])]
     return Result("Evaluation of saved classifiers", summary, sections, tables)
+
+
+def _truth(reports: pd.DataFrame, wanted: Wanted) -> Label:
+    column = fair_only(reports, require_column(reports, wanted.label, "--label"))
+    return replace(match_label(column, wanted.label, tuple(wanted.classes)), has_positive=wanted.has_positive)
 
 
 def _subgroups(scored: list[Scored], columns: list[pd.Series], jobs: int | None) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -17,12 +17,19 @@ from nlp_toolkit.tabular.registry import load_risk_models
 Array = np.ndarray
 
 
+class Wanted(NamedTuple):
+    label: str
+    model: str
+    classes: list[str]
+    has_positive: bool
+
+
 class Frozen(NamedTuple):
     """Saved models and the rows to score them on. `text` is what tells a row that was trained on."""
 
     noun: str
     table: pd.DataFrame
-    wanted: list[tuple[str, str, list[str]]]  # label, model, classes
+    wanted: list[Wanted]
     skipped: list[str]
     answer: Callable[[pd.DataFrame], tuple[Array, list[Answers]]]  # the empty rows, and each label's answers
 
@@ -43,7 +50,8 @@ def text_models(folder: Path, reports: Any, model: str | None, labels: list[str]
         return np.concatenate(empty), [own._replace(rows=np.arange(len(rows))) for own in whole]
 
     skipped = [one.label for one in offered if one not in fitted]
-    return Frozen("report", reports, [(one.label, one.model, one.classes) for one in fitted], skipped, answer)
+    wanted = [Wanted(one.label, one.model, one.classes, one.has_positive) for one in fitted]
+    return Frozen("report", reports, wanted, skipped, answer)
 
 
 def risk_models(folder: Path, tables: Any, model: str | None, labels: list[str]) -> Frozen:
@@ -51,5 +59,5 @@ def risk_models(folder: Path, tables: Any, model: str | None, labels: list[str])
     (table, ids, counts), name = cases_for(models, tables), models.choose(model)
     table = table.assign(**ids, text=models.as_text(table))
     table.attrs = {"counts": counts}
-    wanted = [(models.outcome, name, models.classes)]
+    wanted = [Wanted(models.outcome, name, models.classes, has_positive=True)]
     return Frozen("case", table, wanted, [], lambda rows: (np.zeros(len(rows), bool), [models.answer(name, rows)]))

@@ -115,7 +115,7 @@ class _Labeller:
             _, probability, answer, review = fitted.answer(corpus)
             named = pd.array(answer, "Int8") if fitted.yes_no else pd.array(np.array(fitted.classes)[answer], "str")
             named[corpus.empty] = None
-            shown = probability[:, 1] if len(fitted.classes) == 2 else confidence(probability, answer)
+            shown = probability[:, 1] if len(fitted.reported) == 1 else confidence(probability, answer)
             columns[fitted.label] = named
             columns[f"{fitted.label}_probability"] = np.where(corpus.empty, np.nan, shown)
             columns[f"{fitted.label}_review"] = review.astype(np.int8)

@@ -15,7 +15,6 @@ from nlp_toolkit.models.fitted import Fitted, Reader
 from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.report.result import STUDY_FILE, Result
-from nlp_toolkit.stats.metrics import class_names
 from nlp_toolkit.stats.prevalence import estimate_prevalence
 from nlp_toolkit.studies import prevalence_page, seen
 from nlp_toolkit.studies.prevalence_page import FEWEST_LABELS
@@ -131,7 +130,7 @@ def _tables(
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """For each class, a row per report. `y` is a label with an out-of-sample probability; `label` is any fair one."""
     sample = sample[sample["row"] >= 0].set_index("report_id")
-    for code, name in class_names(fitted.label, fitted.classes).items():
+    for code, name in fitted.reported.items():
         table = pd.DataFrame({"patient": groups, "answer": scores[:, 0] == code, "probability": scores[:, 1 + code]})
         table["label"] = pd.Series((sample["code"].astype(int) == code).to_numpy(float), sample["row"].to_numpy())
         own = predictions[(predictions["label"] == name) & (predictions["model"] == fitted.model)]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field, FiniteFloat
 
-from nlp_toolkit.data.tables import find_column
+from nlp_toolkit.data.tables import column_key, find_column
 from nlp_toolkit.errors import InputError, require
 from nlp_toolkit.report.audit import audit_table
 from nlp_toolkit.report.result import Result
@@ -15,7 +15,7 @@ from nlp_toolkit.report.scored import ids_of
 from nlp_toolkit.studies import risk_page, risk_tables, seen
 from nlp_toolkit.studies.risk_data import prepare_cases
 from nlp_toolkit.studies.risk_plan import Plan
-from nlp_toolkit.studies.settings import Jobs, Names, Seed, SomeNames, study
+from nlp_toolkit.studies.settings import ClassName, Jobs, Names, Seed, SomeNames, study
 from nlp_toolkit.tabular import inference
 from nlp_toolkit.tabular.encoding import groups_of
 from nlp_toolkit.tabular.logistic import MOST_TERMS, LogisticRisk
@@ -37,6 +37,7 @@ def risk(
     outcome: str,
     models: SomeNames = ("logistic", "forest"),
     *,
+    positive: Mapping[str, ClassName] | ClassName | None = None,
     predictors: Names = (),
     exclude: Names = (),
     select: Literal["none", "backward"] = "none",
@@ -75,6 +76,7 @@ def risk(
     data = prepare_cases(
         tables,
         outcome,
+        _positive_class(outcome, positive),
         recipe,
         patient,
         no_patient,
@@ -140,3 +142,15 @@ def risk(
     resolved["resamples"] = {one.name: len(one.validation.held_out) for one in assessed}
     summary, page = risk_page.describe(data, complete, assessed, ranked[0].name, results)
     return Result(f"Risk of {saved.outcome}", summary, page, results, saved, resolved)
+
+
+def _positive_class(outcome: str, positive: Mapping[str, str] | str | None) -> str | None:
+    """Given as CLASS or, as for `train`, with the outcome's name."""
+    if positive is None:
+        return None
+    for name, value in [positive.rpartition("=")[::2]] if isinstance(positive, str) else positive.items():
+        if column_key(name) == column_key(outcome):
+            return value
+    if isinstance(positive, str):
+        return positive
+    raise InputError(f"positive must name a class of the outcome {outcome!r}. Correct it.")

@@ -49,16 +49,16 @@ def case_ids(table: pd.DataFrame, recipe: Recipe, patient: str | None) -> pd.Dat
 
 
 def prepare_cases(
-    tables: Sequence[pd.DataFrame], outcome: str, recipe: Recipe, patient: str | None, no_patient: bool,
-    predictors: Sequence[str], exclude: Sequence[str], categorical: Sequence[str], codes: Sequence[str],
-    fill: Mapping[str, float], references: Mapping[str, str],
+    tables: Sequence[pd.DataFrame], outcome: str, positive: str | None, recipe: Recipe, patient: str | None,
+    no_patient: bool, predictors: Sequence[str], exclude: Sequence[str], categorical: Sequence[str],
+    codes: Sequence[str], fill: Mapping[str, float], references: Mapping[str, str],
 ) -> RiskData:  # fmt: skip
     table, counts = recipe.apply(tables)
     for name in (*recipe.merge, *recipe.items):
         require_column(pd.concat([own.iloc[:0] for own in tables]), name, "--merge and --items")
     outcome, ids = require_column(table, outcome, "--outcome"), case_ids(table, recipe, None if no_patient else patient)
     groups = np.arange(len(table)) if no_patient else patient_groups(ids, False)
-    labelling = read_labelling(table, outcome)
+    labelling = read_labelling(table, outcome, positive)
     if len(labelling.fair.classes) != 2:
         raise InputError(
             f"The outcome must have two values, and {outcome!r} has {len(labelling.fair.classes)}. Recode it "
@@ -74,6 +74,12 @@ def prepare_cases(
                 f"Among the cases {whose}, {patients[1]} patients have the outcome and {patients[0]} do not. "
                 f"Validation needs {FEWEST_EVENTS} of each. Add cases."
             )
+    if not labelling.fair.has_positive:
+        first, second = labelling.fair.classes
+        raise InputError(
+            f"{outcome!r} is {first} or {second}, and only you can tell which is the event whose risk is wanted. "
+            f'Add --positive "{first}" or --positive "{second}".'
+        )
 
     own = {find_column(table, f"{outcome}_{suffix}"): "belongs to the outcome" for suffix in OWN_COLUMNS}
     family = outcome.partition("=")[0] + "="  # how predict --by-patient names the classes of one label

@@ -16,6 +16,7 @@ import pandas as pd
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from nlp_toolkit import __version__
+from nlp_toolkit.data.files import cell_text
 from nlp_toolkit.data.tables import checksum
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.report.result import Result, claimed_folder
@@ -33,6 +34,7 @@ def distinct(values: Any) -> Any:
 Names = Annotated[Sequence[str], BeforeValidator(distinct)]
 SomeNames = Annotated[Names, Field(min_length=1)]
 NamesBy = Mapping[str, Names] | None
+ClassName = Annotated[str, BeforeValidator(cell_text)]  # also given as a number
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Jobs = Annotated[int, Field(ge=1, le=1024)] | None
 Folds = Annotated[int, Field(ge=2, le=100)]

@@ -18,7 +18,7 @@ from nlp_toolkit.stats.baseline import baseline_table
 from nlp_toolkit.studies import seen, train_page
 from nlp_toolkit.studies.cohort import Cohort, prepare
 from nlp_toolkit.studies.design import Design, choose_design
-from nlp_toolkit.studies.settings import Folds, Jobs, Names, NamesBy, Seed, Share, SomeNames, study
+from nlp_toolkit.studies.settings import ClassName, Folds, Jobs, Names, NamesBy, Seed, Share, SomeNames, study
 from nlp_toolkit.studies.subgroups import numbers_or_levels, shareable_column
 from nlp_toolkit.studies.trials import Trial, run_trials
 
@@ -31,6 +31,7 @@ def train(
     labels: SomeNames,
     models: SomeNames = (DEFAULT_MODEL,),
     *,
+    positive: Mapping[str, ClassName] | None = None,
     holdout: bool = False,
     folds: Folds | None = None,
     test_where: str | None = None,
@@ -52,7 +53,8 @@ def train(
 ) -> Result:
     """Fit each of `models` to each of the columns `labels`, and validate them on unseen patients.
 
-    The options are those of the `train` command. `keywords` and `headings` map a label or a section to its words.
+    The options are those of the `train` command. `keywords` and `headings` map a label or a section to its words,
+    and `positive` maps a label with two classes to the one that is the finding.
     """
     models = list(dict.fromkeys(map(check_model, models)))
     reference = check_model(reference or models[0])
@@ -63,7 +65,7 @@ def train(
         )
     cohort = prepare(
         reports, labels, no_patient=no_patient, language=language, sections=sections, headings=headings,
-        keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed,
+        keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed, positive=positive,
     )  # fmt: skip
     design = choose_design(cohort, holdout, folds, test_where, seed)
     characteristics = _baseline(cohort, design, baseline, known) if baseline else None

@@ -129,7 +129,8 @@ def _parts_table(cohort: Cohort, design: Design) -> pd.DataFrame:
     )
     rows = [{"Reports": "All labelled"} | {title: _size(cohort, mask) for title, mask in masks.items()}]
     for label in cohort.labels:
-        for code, name in enumerate(label.classes) if len(label.classes) > 2 else [(1, label.classes[1])]:
+        for code in label.reported:
+            name = label.classes[code]
             counts = {
                 title: (int((label.codes[mask] == code).sum()), int((label.codes[mask] >= 0).sum()))
                 for title, mask in masks.items()
@@ -158,7 +159,7 @@ def _settings_table(trials: list[Trial]) -> pd.DataFrame:
             "Model": t.fitted.model,
             "Tuned to": ", ".join(f"{name} {value}" for name, value in t.fitted.scorer.settings.items()),
             "Validation AUC": number(t.merit[0], 3),
-            "Threshold": number(t.fitted.calibration.threshold) if len(t.fitted.classes) == 2 else "",
+            "Threshold": number(t.fitted.calibration.threshold) if len(t.fitted.reported) == 1 else "",
             "Review below": number(t.fitted.calibration.cutoff),
         }
         for t in trials

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.columns import as_categories, as_numbers, is_plain
-from nlp_toolkit.data.labels import BLANK, NO, YES
+from nlp_toolkit.data.labels import BLANK
+from nlp_toolkit.data.positive import NO, YES
 from nlp_toolkit.data.reports import identifying_columns
 from nlp_toolkit.data.tables import as_text, column_key, require_column, rows_of
 from nlp_toolkit.errors import InputError
