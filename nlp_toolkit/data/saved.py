@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from os import PathLike
@@ -17,6 +17,7 @@ from nlp_toolkit.data.output import contents, staged
 from nlp_toolkit.errors import InputError
 
 FILES = ("model.json", "arrays.npz")
+WORDS_FILE = "words.txt"  # for people to read; loading ignores it
 TEXT_MODEL, RISK_MODEL = "nlp-toolkit text model", "nlp-toolkit risk model"
 FORMAT_VERSIONS = {TEXT_MODEL: 1, RISK_MODEL: 1}
 
@@ -25,10 +26,10 @@ def fields_of(instance: Any) -> dict[str, Any]:
     return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
-def write_model(path: str | PathLike[str], kind: str, content: dict[str, Any]) -> None:
+def write_model(path: str | PathLike[str], kind: str, content: dict[str, Any], words: Iterable[str] = ()) -> None:
     """`content` holds JSON values and arrays. Equal arrays are stored once."""
     path, arrays = Path(path), dict[str, Any]()
-    if path.exists() and (not path.is_dir() or set(contents(path)) - set(FILES)):
+    if path.exists() and (not path.is_dir() or set(contents(path)) - {*FILES, WORDS_FILE}):
         raise InputError(f"{path} exists and is not a saved model. Choose a new folder.")
 
     def set_aside(array: np.ndarray) -> dict[str, str]:
@@ -44,6 +45,8 @@ def write_model(path: str | PathLike[str], kind: str, content: dict[str, Any]) -
         draft.mkdir()
         (draft / FILES[0]).write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
         (draft / FILES[1]).write_bytes(packed.getvalue())
+        if kind == TEXT_MODEL:
+            (draft / WORDS_FILE).write_text("".join(f"{word}\n" for word in sorted(words)), encoding="utf-8")
 
 
 @contextmanager

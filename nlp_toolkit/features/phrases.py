@@ -44,7 +44,7 @@ def with_pieces(corpus: Corpus) -> Corpus:
         table[:, 0] = number[: len(pieces)]
         table[:, 1:][np.arange(table.shape[1] - 1) < counts[:, None]] = number[len(pieces) :]
         stem, source = _expand(corpus.stem, table)
-        columns = ("start", "end", "sentence", "section", "assertion", "identifier")
+        columns = ("start", "end", "sentence", "section", "assertion", "ordinary", "identifier", "suspect")
         bounds = source.searchsorted(corpus.bounds.astype(np.int32))
         copied = {name: getattr(corpus, name).take(source) for name in columns}
         return replace(corpus, stems=stems, bounds=bounds, stem=stem, **copied)

@@ -15,7 +15,7 @@ from nlp_toolkit.features.mentions import Name, mentioned, names_of
 from nlp_toolkit.models.phrase import Phrase
 from nlp_toolkit.models.phrase_fit import NAME_START, Learner
 from nlp_toolkit.models.task import Task, at_most
-from nlp_toolkit.text.corpus import Corpus, as_texts, build_corpus
+from nlp_toolkit.text.corpus import NO_SCREEN, Corpus, as_texts, build_corpus
 from nlp_toolkit.text.language import Rules, load_rules
 
 Array = np.ndarray
@@ -108,4 +108,4 @@ def _candidates(texts: tuple[str, ...], phrases: tuple[str, ...], rules: Rules, 
 @lru_cache(1)
 def _corpus(texts: tuple[str, ...], rules: Rules) -> Corpus:
     """The model that chooses is never saved or shown, so identifiers need not be found."""
-    return build_corpus(texts, rules, lambda _: ())
+    return build_corpus(texts, rules, NO_SCREEN)

@@ -16,7 +16,7 @@ from nlp_toolkit.labelling.project import Entry, verdicts
 from nlp_toolkit.models.phrase import Phrase
 from nlp_toolkit.models.task import Task
 from nlp_toolkit.stats.resampling import wilson
-from nlp_toolkit.text.corpus import Corpus, build_corpus
+from nlp_toolkit.text.corpus import NO_SCREEN, Corpus, build_corpus
 from nlp_toolkit.text.language import Rules
 
 Array = np.ndarray
@@ -76,7 +76,7 @@ class Guide:
 
     @cached_property
     def _corpus(self) -> Corpus:
-        return build_corpus(self.reports["text"].tolist(), self.rules, lambda _: ())
+        return build_corpus(self.reports["text"].tolist(), self.rules, NO_SCREEN)
 
     def _names(self, label: str) -> list[list[str]]:
         classes = [] if tuple(self.classes[label]) == YES_NO else self.classes[label]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nlp_toolkit.data.labels import YES_NO, reported_classes
-from nlp_toolkit.features.phrases import with_pieces
+from nlp_toolkit.features.phrases import MARKS, with_pieces
 from nlp_toolkit.features.terms import Lookup, Scheme
 from nlp_toolkit.models.calibration import Calibration, confidence
 from nlp_toolkit.models.registry import MODELS
@@ -52,6 +52,12 @@ class Fitted:
     @property
     def reported(self) -> dict[int, str]:
         return reported_classes(self.label, self.classes, self.has_positive)
+
+    @property
+    def words(self) -> set[str]:
+        """Every stem that it took from the reports."""
+        terms = [*getattr(self.scorer, "terms", ()), *getattr(self.scorer, "words", ())]
+        return {word for term in terms for word in term.split()} - set(MARKS)
 
     def answer(self, corpus: Corpus, rows: Array | None = None) -> Answers:
         """A report with no word that the model knows is flagged, whatever its score."""

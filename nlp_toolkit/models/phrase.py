@@ -3,7 +3,7 @@
 docs/phrase-model.md explains each step. The constants are the same for every corpus and language.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -45,6 +45,7 @@ class Phrase:
     topic_weights: Array
     name_weights: Array
     intercepts: Array
+    words: list[str] = field(default_factory=list)  # the stems behind `word_keys`
 
     @classmethod
     def fit(cls, task: Task) -> tuple[Self, HeldOut]:
@@ -59,18 +60,35 @@ class Phrase:
     @classmethod
     def of(cls, learner: Learner, rows: Array, named: bool = True) -> Self:
         """Fitted to `rows`. A model that only scores need not have its phrases `named`."""
-        columns, *weights = learner.fit(rows)
+        weights = learner.fit(rows)
+        columns = weights.columns
         corpus, topics, terms = learner.corpus, learner.topics, terms_of(learner.corpus, Phrases())
         names, spread = [], np.zeros(len(columns))
+        words = []
         if named:
+            words = term_names(corpus, WORDS, terms_of(corpus, WORDS).columns(topics.keys))
             marks = Phrases().marks(corpus, terms.first[columns], terms.last[columns])
             for name, mark in zip(term_names(corpus, Phrases(), columns), marks, strict=True):
                 names.append(" ".join([*sorted(name.split()), MARKS[mark]]).strip())
             share = np.bincount(terms.select(rows, columns).indices, minlength=len(columns)) / len(rows)
             spread = np.sqrt(share * (1 - share))
         settings = {"phrases": len(columns), "reports read": len(learner.read)}
-        known = (terms.keys[columns], topics.keys, topics.idf, topics.directions, spread)
-        return cls(settings, names, learner.names, *known, *weights)
+        return cls(
+            settings=settings,
+            terms=names,
+            names=learner.names,
+            keys=terms.keys[columns],
+            word_keys=topics.keys,
+            idf=topics.idf,
+            directions=topics.directions,
+            spread=spread,
+            phrase_weights=weights.phrases,
+            word_weights=weights.words,
+            topic_weights=weights.topics,
+            name_weights=weights.names,
+            intercepts=weights.intercepts,
+            words=words,
+        )
 
     @cached_property
     def topics(self) -> Topics:

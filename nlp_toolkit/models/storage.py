@@ -38,7 +38,8 @@ class ModelSet:
             fields_of(one) | {"scorer": fields_of(one.scorer), "calibration": fields_of(one.calibration)}
             for one in self.fitted
         ]
-        write_model(path, TEXT_MODEL, {"rules": self.rules.model_dump(), "models": models})
+        words = {word for one in self.fitted for word in one.words}
+        write_model(path, TEXT_MODEL, {"rules": self.rules.model_dump(), "models": models}, words)
 
 
 def load_models(path: str | PathLike[str]) -> ModelSet:

@@ -1,12 +1,15 @@
 """Reports made ready for training: tokenised, with their identifiers marked and their patients numbered."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
-from nlp_toolkit.text.corpus import Corpus, build_corpus
+from nlp_toolkit.text.corpus import Corpus, Screen, build_corpus
 from nlp_toolkit.text.language import Rules
+from nlp_toolkit.text.names import Span
 from nlp_toolkit.text.redaction import identifier_spans
+from nlp_toolkit.text.wordlists import could_identify
 
 Array = np.ndarray
 TEMPLATE_COPIES = 4
@@ -20,7 +23,11 @@ def training_corpus(
     ner: str | None = None,
 ) -> Corpus:
     """`known[i]` are values that identify the patient of text i."""
-    return build_corpus(texts, rules, lambda i: identifier_spans(texts[i], known[i] if known else (), patterns, ner))
+
+    def identifiers(text: int) -> list[Span]:
+        return identifier_spans(texts[text], known[text] if known else (), patterns, ner)
+
+    return build_corpus(texts, rules, Screen(identifiers, partial(could_identify, language=rules.language)))
 
 
 def presumed_patients(same_text: Array) -> Array:

@@ -45,6 +45,7 @@ def _spelling(corpus: Corpus, patients: Array, stem: str) -> str:
         return stem
     tokens = order[bounds[numbers[stem]] : bounds[numbers[stem] + 1]]
     tokens = tokens[:: len(tokens) // SPELLINGS_READ + 1]
+    tokens = tokens if corpus.suspect[tokens].all() else tokens[~corpus.suspect[tokens]]  # man, and not Manning
     users: dict[str, set[int]] = {}
     for token, report in zip(tokens, corpus.report_of(tokens), strict=True):
         if not corpus.identifier[token]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from itertools import pairwise
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,9 @@ class Corpus:
     sentence: np.ndarray
     section: np.ndarray
     assertion: np.ndarray
+    ordinary: np.ndarray  # whether it is a word of the dictionary
     identifier: np.ndarray
+    suspect: np.ndarray  # whether it could be a name or number that the rules missed
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _lock: Any = field(default_factory=RLock, init=False)
     for_training: bool = field(default=False, kw_only=True)
@@ -88,27 +90,43 @@ class Corpus:
         return slot[1][0]
 
 
-def build_corpus(
-    texts: Sequence[str], rules: Rules, identifiers: Callable[[int], Sequence[Any]] | None = None
-) -> Corpus:
-    """`identifiers(i)` gives the spans in text i. They bar words from a vocabulary, so only training needs them."""
-    blocks, known, starts = [], 0, range(0, max(len(texts), 1), BLOCK)
-    for first in progress(starts, "Reading the reports", len(starts)) if identifiers else starts:
-        tokens = tokenise(texts[first : first + BLOCK], rules)
+class Screen(NamedTuple):
+    """What keeps words out of a vocabulary. Only training needs one."""
+
+    identifiers: Callable[[int], Sequence[Any]]  # the spans in text i
+    is_suspect: Callable[[str], bool]
+
+
+NO_SCREEN = Screen(lambda _: (), lambda _: False)  # for a model that is never saved or shown
+
+
+def build_corpus(texts: Sequence[str], rules: Rules, screen: Screen | None = None) -> Corpus:
+    blocks = []
+    known = 0
+    starts = range(0, max(len(texts), 1), BLOCK)
+    for first in progress(starts, "Reading the reports", len(starts)) if screen else starts:
+        block = texts[first : first + BLOCK]
+        tokens = tokenise(block, rules)
         kept = np.flatnonzero(tokens.kept)
         word, start, end = (values.take(kept) for values in tokens.scan[1:4])
-        bounds, identifier = np.searchsorted(kept, tokens.scan.bounds), np.zeros(len(kept), bool)
-        for text, (a, b) in enumerate(pairwise(bounds), first) if identifiers else ():
-            for span in identifiers(text) if identifiers else ():
-                inside = slice(end[a:b].searchsorted(span.start, "right"), start[a:b].searchsorted(span.end))
-                identifier[a:b][inside] = True
+        bounds = np.searchsorted(kept, tokens.scan.bounds)
+        identifier = np.zeros(len(kept), bool)
+        suspect = np.zeros(len(kept), bool)
+        if screen:
+            suspect = np.array(list(map(screen.is_suspect, tokens.scan.words(block))), bool).take(word)
+            for text, (a, b) in enumerate(pairwise(bounds), first):
+                for span in screen.identifiers(text):
+                    inside = slice(end[a:b].searchsorted(span.start, "right"), start[a:b].searchsorted(span.end))
+                    identifier[a:b][inside] = True
         context = (values.take(kept) for values in (tokens.sentence, tokens.section, tokens.assertion))
-        blocks.append((tokens.stems, np.diff(bounds), word.astype(np.int32) + known, start, end, *context, identifier))
+        marks = (tokens.ordinary.take(word), identifier, suspect)
+        blocks.append((tokens.stems, np.diff(bounds), word.astype(np.int32) + known, start, end, *context, *marks))
         known += len(tokens.stems)
     written, lengths, word, *columns = map(np.concatenate, zip(*blocks, strict=True)) if len(blocks) > 1 else blocks[0]
     number, stems = pd.factorize(written)
-    stem, bounds = number.astype(np.int32).take(word), np.r_[0, np.cumsum(lengths)]
-    return Corpus(texts, rules, stems, bounds, stem, *columns, for_training=identifiers is not None)
+    stem = number.astype(np.int32).take(word)
+    bounds = np.r_[0, np.cumsum(lengths)]
+    return Corpus(texts, rules, stems, bounds, stem, *columns, for_training=screen is not None)
 
 
 def as_texts(texts: Any) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from nlp_toolkit.text.dictionary import is_ordinary
 from nlp_toolkit.text.language import Rules
 from nlp_toolkit.text.scanner import Scan, scan
 from nlp_toolkit.text.stemming import stemmer
@@ -16,7 +17,7 @@ from nlp_toolkit.text.stemming import stemmer
 # A word's flags.
 (WORD, STOP, LOWER, TITLE, INITIAL, NEWLINE, FULL_STOP, END_MARK, COLON, COMMA, DASH, OPEN, CLOSE, CONNECTIVE,
  LIST_WORD, ABBREVIATION, DATE, MONTH, DAY, YEAR, CLOCK, MERIDIEM,
- NUMBER) = (1 << bit for bit in range(23))  # fmt: skip
+ NUMBER, ORDINARY) = (1 << bit for bit in range(24))  # fmt: skip
 
 # A cue's code is its role, plus the assertion that it makes in the low bits.
 ASSERTIONS = ("present", "absent", "uncertain", "historical", "hypothetical", "family")
@@ -57,6 +58,7 @@ _LISTS = {
     "months": MONTH,
 }
 _LONGEST_WORD, _REMEMBERED = 60, 300_000
+_SHORTEST_ORDINARY = 4  # letters; a scanner's noise makes shorter words by chance
 
 
 class Lexicon:
@@ -109,6 +111,8 @@ class Lexicon:
         if word[0].isalnum():
             flags |= WORD | LOWER * word[0].islower() | TITLE * (word[0].isupper() and word[1:2].islower())
             flags |= INITIAL * (len(word) == 1 and word.isupper())
+        if _SHORTEST_ORDINARY <= len(word) <= _LONGEST_WORD and is_ordinary(lower, self.rules.language):
+            flags |= ORDINARY
         if word[0].isdigit():
             flags |= sum(flag for flag, pattern in _NUMBERS.items() if pattern.fullmatch(lower))
         return flags, self._symbols.get(_plain(word), 0)

@@ -10,7 +10,7 @@ from nlp_toolkit.errors import InputError
 from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.language import Rules, load_rules
 from nlp_toolkit.text.layout import find_noise, find_sentences, match_phrases
-from nlp_toolkit.text.lexicon import ASSERTIONS, STOP, WORD, lexicon_for
+from nlp_toolkit.text.lexicon import ASSERTIONS, ORDINARY, STOP, WORD, lexicon_for
 from nlp_toolkit.text.scanner import Scan, scan
 from nlp_toolkit.text.scope import apply_cues
 
@@ -20,6 +20,7 @@ Array = np.ndarray
 class Tokens(NamedTuple):
     scan: Scan
     stems: Array  # of each distinct token
+    ordinary: Array  # likewise, whether it is a word of the dictionary
     sentence: Array  # numbered within each text
     section: Array  # an index into Lexicon.sections; 0 before any heading
     assertion: Array  # an index into ASSERTIONS
@@ -31,7 +32,7 @@ def tokenise(texts: Sequence[str], rules: Rules) -> Tokens:
     described, stems = lexicon.look_up(tokens, texts)
     wanted = np.array([not rules.sections or name in rules.sections for name in lexicon.sections])
     context = _read(*tokens[1:], described, lexicon.step, lexicon.meaning, lexicon.section_assertion, wanted)
-    return Tokens(tokens, stems, *context)
+    return Tokens(tokens, stems, described[:, 0] & ORDINARY > 0, *context)
 
 
 def assertion(

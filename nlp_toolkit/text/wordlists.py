@@ -4,7 +4,9 @@ import re
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import NamedTuple
+from unicodedata import normalize
 
+from nlp_toolkit.text.dictionary import is_ordinary
 from nlp_toolkit.text.language import LANGUAGES, load_rules, read_rule_file, stop_words
 
 _NAME_LOCALES = (
@@ -12,6 +14,9 @@ _NAME_LOCALES = (
 )  # fmt: skip
 _SMALLEST_FOREIGN_CITY = 100_000
 _ENGLISH_SPEAKING = {"US", "GB", "CA", "AU", "IE", "NZ"}
+_LONGEST_ABBREVIATION = 3  # letters
+_LONG_NUMBER = re.compile(r"\d{4}|(?:\d\D?){7}")
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 LISTS = {name: frozenset(text.split()) for name, text in read_rule_file("words").items()}
 
@@ -36,6 +41,26 @@ def look_up(word: str) -> Word:
     by_ending = not (first or last) and len(parts[-1]) > 5 and parts[-1].endswith(tuple(LISTS["ordinary_endings"]))
     common = all(part in everyday or not (first or last) and part.removesuffix("s") in everyday for part in parts)
     return Word(first, last, clinical or by_ending or common, clinical)
+
+
+@lru_cache(2**17)
+def could_identify(token: str, language: str) -> bool:
+    """Whether a token, as it is written, is anything but ordinary or clinical language, a small number or a code."""
+    token = normalize("NFC", token)
+    if token.isalpha():
+        return _could_be_name(token, language)
+    words = [word for word in _LETTERS.findall(token) if len(word) > _LONGEST_ABBREVIATION]
+    return bool(_LONG_NUMBER.search(token)) or any(_could_be_name(word, language) for word in words)
+
+
+def _could_be_name(word: str, language: str) -> bool:
+    entry = look_up(word)
+    if entry.clinical or len(word) == 1:
+        return False
+    if entry.known and not word.islower():
+        return True
+    abbreviation = len(word) <= _LONGEST_ABBREVIATION and not word.istitle() and not entry.known
+    return not abbreviation and not is_ordinary(word.lower(), language)
 
 
 @cache
