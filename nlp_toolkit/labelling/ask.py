@@ -18,7 +18,8 @@ from nlp_toolkit.data.reports import as_reports, known_values
 from nlp_toolkit.data.sources import MODEL
 from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.labelling.chat import INSTRUCTIONS, Answer, Chat, is_local
+from nlp_toolkit.labelling.answers import INSTRUCTIONS, Answer
+from nlp_toolkit.labelling.chat import Chat, is_local
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.text.language import beyond_redaction
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans

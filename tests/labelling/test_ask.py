@@ -1,10 +1,13 @@
+"""`ask`, against mock servers on loopback."""
+
 import json
 import runpy
 import socket
 import sys
-import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from threading import Event, Thread
 
 import pandas as pd
 import pytest
@@ -13,46 +16,100 @@ import nlp_toolkit as nt
 from nlp_toolkit.labelling import ask
 
 QUESTION = {"edema": "Is there edema?"}
+EDEMA = "There is edema."
 
 
-def reply(answer, excerpt, reason="stop"):
-    return {
-        "choices": [
-            {"finish_reason": reason, "message": {"content": json.dumps({"excerpt": excerpt, "answer": answer})}}
-        ]
-    }
+@dataclass
+class Refusal:
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=lambda: {"Retry-After": "0"})
+
+
+def completion(content, finish="stop", **message):
+    return {"choices": [{"finish_reason": finish, "message": {"content": content, **message}}]}
+
+
+def written(answer, excerpt):
+    return json.dumps({"excerpt": excerpt, "answer": answer})
+
+
+def reply(answer, excerpt, finish="stop"):
+    return completion(written(answer, excerpt), finish)
+
+
+def prompt_of(request):
+    return "\n".join(message["content"] for message in request["messages"])
+
+
+def sensible_model(request):
+    return reply("yes", "is edema") if "is edema" in prompt_of(request) else reply("no", "")
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Plays the server's `script` first, and then answers as its `model` does."""
+
+    def do_POST(self):
+        mock = self.server
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        mock.requests.append(request)
+        mock.path = self.path
+        mock.headers = self.headers
+        step = mock.script.pop(0) if mock.script else mock.model(request)
+        with suppress(OSError):  # the client may have given up
+            self.play(step)
+
+    def play(self, step):
+        if step == "silence":
+            self.server.closing.wait()
+        elif isinstance(step, int):
+            self.play(Refusal(step))
+        elif isinstance(step, Refusal):
+            self.send(step.status, step.body, step.headers)
+        else:
+            self.send(200, step, {})
+
+    def send(self, status, body, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
+        mock.script = []
+        mock.model = sensible_model
+        mock.requests = []
+        mock.closing = Event()
+        mock.url = f"http://127.0.0.1:{mock.server_port}/v1"
+        Thread(target=mock.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield mock
+        finally:
+            mock.closing.set()
+            mock.shutdown()
 
 
 @pytest.fixture
 def server():
-    """A mock on loopback. It plays its `script` first, and then says yes to "is edema"."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            mock.requests.append(request)
-            found = "is edema" in request["messages"][1]["content"]
-            step = mock.script.pop(0) if mock.script else reply("yes", "is edema") if found else reply("no", "")
-            if step == "slow":
-                return time.sleep(0.5)
-            self.send_response(step if isinstance(step, int) else 200)
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(step if isinstance(step, bytes) else json.dumps(step).encode())
-            return None
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
-        mock.script, mock.requests, mock.url = [], [], f"http://127.0.0.1:{mock.server_port}/v1"
-        Thread(target=mock.serve_forever, args=(0.01,), daemon=True).start()
+    with serving() as mock:
         yield mock
-        mock.shutdown()
 
 
 def asked(server, *texts, **options):
-    return nt.ask(pd.DataFrame({"text": texts}), QUESTION, url=server.url, llm="mock", jobs=1, **options)
+    options = {"url": server.url, "llm": "mock", "jobs": 1} | options
+    return nt.ask(pd.DataFrame({"text": texts}), QUESTION, **options)
+
+
+def first_row(server, text, **options):
+    """The row of one report. A plain one follows it, so that the run has an answer."""
+    return asked(server, text, "Again, there is edema.", **options).iloc[0]
 
 
 @pytest.mark.parametrize(
@@ -60,8 +117,8 @@ def asked(server, *texts, **options):
     [
         (429, "HTTP 429"),
         (500, "HTTP 500"),
-        ("slow", "time-out"),
-        (b'{"choices": [', "invalid JSON"),
+        ("silence", "time-out"),
+        ('{"choices": [', "invalid JSON"),
         (reply("perhaps", ""), "invalid JSON"),
         (reply("no", "", "length"), "answer cut off"),
         (reply("yes", "made up words"), "excerpt not in the report"),
@@ -130,3 +187,39 @@ def test_the_command_and_the_pipeline(server, cli, reports, root, tmp_path, monk
     study = runpy.run_path(str(root / "pipelines" / "language_model_labels.py"))["study"]
     assert study.predictions["patient_id"].nunique() == 50
     assert study.model_label_audit.set_index("metric")["estimate"]["sensitivity"] < 0.6
+
+
+@pytest.mark.parametrize(
+    ("text", "excerpt"),
+    [
+        ("The heart is normal.", "he"),
+        ("The heart is normal.", "he heart is norm"),
+        ("The heart is normal.", "heart"),
+        ("The heart is normal.", ""),
+        ("He said that there is no pain.", "he"),
+        ("He said that there is no pain.", "there is"),
+        ("Edema? No.", "No."),
+        ("FINDINGS: Clear lungs.", "FINDINGS"),
+        ("Das ist ein Herz, und es ist nicht groß.", "das ist ein"),
+    ],
+)
+def test_a_scrap_of_the_report_does_not_support_a_yes(server, text, excerpt):
+    server.script = [reply("yes", excerpt)]
+    row = first_row(server, text, retries=0)
+    assert pd.isna(row["edema"])
+    assert row["edema_error"].startswith("excerpt")
+
+
+@pytest.mark.parametrize(
+    ("text", "excerpt"),
+    [
+        ("Cardiomegaly.", "Cardiomegaly."),
+        ("Assess for cardiomegaly today. IMPRESSION:\n- Cardiomegaly\n- No mass", "cardiomegaly"),
+        ("Clear lungs. PE.", "PE."),
+        ("There is mild\npulmonary  edema.", "Mild pulmonary edema"),
+        ("双肺可见肺水肿改变。", "肺水肿"),
+    ],
+)
+def test_a_short_real_sentence_supports_a_yes(server, text, excerpt):
+    server.script = [reply("yes", excerpt)]
+    assert first_row(server, text, retries=0)["edema"] == 1
