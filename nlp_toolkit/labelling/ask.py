@@ -19,7 +19,8 @@ from nlp_toolkit.data.sources import MODEL
 from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.labelling.answers import INSTRUCTIONS, Answer
-from nlp_toolkit.labelling.chat import Chat, is_local
+from nlp_toolkit.labelling.chat import Chat
+from nlp_toolkit.labelling.endpoint import connect, is_local
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.text.language import beyond_redaction
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
@@ -63,7 +64,8 @@ def ask(
     if part_length < 3 * OVERLAP or timeout <= 0 or not 0 <= retries <= 10:
         raise InputError(f"--part-length must be {3 * OVERLAP} or more, --timeout over 0, and --retries from 0 to 10.")
 
-    with closing(Chat(url, llm, timeout, retries, seed)) as chat, _cache(cache) as (database, lock):
+    with connect(url, llm, timeout) as endpoint, _cache(cache) as (database, lock):
+        chat = Chat(endpoint, llm, retries, seed)
 
         def answer(question: str, part: str) -> Answer:
             key = hashlib.sha256(json.dumps([INSTRUCTIONS, llm, seed, question, part]).encode()).hexdigest()

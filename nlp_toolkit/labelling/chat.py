@@ -1,18 +1,14 @@
 """One yes/no question to an OpenAI-compatible server. Whatever goes wrong is an error, and never a no."""
 
-import ipaddress
 import json
-import os
 import time
 from contextlib import suppress
 from typing import Any
 
-import httpx
-
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.labelling.answers import INSTRUCTIONS, SCHEMA, Answer, read_answer
+from nlp_toolkit.labelling.endpoint import KEY_VARIABLE, Endpoint, NoReply
 
-KEY_VARIABLE = "NLP_TOOLKIT_API_KEY"
 MOST_TOKENS, LONGEST_WAIT, MOST_UNANSWERED = 400, 60, 10
 _REFUSALS = {
     401: f"wants a key. Put it in the environment variable {KEY_VARIABLE}",
@@ -21,30 +17,12 @@ _REFUSALS = {
 }
 
 
-def is_local(url: str) -> bool:
-    """By the address as written. No name is looked up, so the check itself reaches nothing."""
-    try:
-        address = httpx.URL(url)
-    except httpx.InvalidURL:
-        address = httpx.URL()
-    if address.scheme not in ("http", "https") or not address.host:
-        raise InputError("--url must be a whole address, such as http://127.0.0.1:8080/v1.")
-    with suppress(ValueError):
-        return ipaddress.ip_address(address.host).is_loopback
-    return address.host == "localhost"
-
-
 class Chat:
-    def __init__(self, url: str, llm: str, timeout: float, retries: int, seed: int) -> None:
-        base = httpx.URL(url.rstrip("/").removesuffix("/chat/completions"))
-        key, self._retries, self._unanswered, self._ever_reached = os.environ.get(KEY_VARIABLE), retries, 0, False
-        # A proxy from the environment, or a redirect, could take the text off this computer; neither is followed.
-        self._client = httpx.Client(
-            base_url=base if base.path.strip("/") else base.join("/v1"),
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=timeout,
-            trust_env=False,
-        )
+    def __init__(self, endpoint: Endpoint, llm: str, retries: int, seed: int) -> None:
+        self._endpoint = endpoint
+        self._retries = retries
+        self._unanswered = 0
+        self._ever_reached = False
         schema = {"type": "json_schema", "json_schema": {"name": "finding", "strict": True, "schema": SCHEMA}}
         self._request: dict[str, Any] = {
             "model": llm,
@@ -52,9 +30,6 @@ class Chat:
             "max_tokens": MOST_TOKENS,
             "response_format": schema,
         }
-
-    def close(self) -> None:
-        self._client.close()
 
     def ask(self, question: str, text: str) -> Answer:
         messages = [
@@ -72,12 +47,10 @@ class Chat:
                     "temperature": 0.4 if attempt else 0,
                     "seed": self._request["seed"] + attempt,
                 }
-                response = self._client.post("chat/completions", json=body)
-            except httpx.HTTPError as error:
-                answer, reached = (
-                    Answer(None, error="time-out" if isinstance(error, httpx.TimeoutException) else "no connection"),
-                    False,
-                )
+                response = self._endpoint.post(body)
+            except NoReply as error:
+                answer = Answer(None, error=str(error))
+                reached = False
                 continue
             if reached := response.is_success:
                 if not (answer := read_answer(response, text)).error:

@@ -2,7 +2,10 @@
 
 import json
 import runpy
+import shutil
 import socket
+import ssl
+import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -62,12 +65,24 @@ class Handler(BaseHTTPRequestHandler):
     def play(self, step):
         if step == "silence":
             self.server.closing.wait()
+        elif step == "dripping headers":
+            self.drip(b"HTTP/1.0 200 OK\r\nPadding:", b"\r\n\r\n")
+        elif step == "dripping body":
+            self.drip(b"HTTP/1.0 200 OK\r\n\r\n", b"")
         elif isinstance(step, int):
             self.play(Refusal(step))
         elif isinstance(step, Refusal):
             self.send(step.status, step.body, step.headers)
         else:
             self.send(200, step, {})
+
+    def drip(self, before, after):
+        """A good answer in the end, with no long silence on the way."""
+        self.wfile.write(before)
+        for _ in range(200):
+            self.server.closing.wait(0.05)
+            self.wfile.write(b" ")
+        self.wfile.write(after + json.dumps(reply("no", "")).encode())
 
     def send(self, status, body, headers):
         self.send_response(status)
@@ -81,13 +96,15 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving():
+def serving(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
         mock.script = []
         mock.model = sensible_model
         mock.requests = []
         mock.closing = Event()
-        mock.url = f"http://127.0.0.1:{mock.server_port}/v1"
+        mock.url = f"{'https' if tls else 'http'}://127.0.0.1:{mock.server_port}/v1"
+        if tls:
+            mock.socket = tls.wrap_socket(mock.socket, server_side=True)
         Thread(target=mock.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield mock
@@ -117,7 +134,6 @@ def first_row(server, text, **options):
     [
         (429, "HTTP 429"),
         (500, "HTTP 500"),
-        ("silence", "time-out"),
         ('{"choices": [', "invalid JSON"),
         (reply("perhaps", ""), "invalid JSON"),
         (reply("no", "", "length"), "answer cut off"),
@@ -126,7 +142,7 @@ def first_row(server, text, **options):
 )
 def test_a_fault_is_retried_and_then_missing(server, fault, error):
     server.script = [fault] * 3
-    table = asked(server, "There is edema.", "There is edema!", retries=1, timeout=0.25)
+    table = asked(server, "There is edema.", "There is edema!", retries=1)
     assert table["edema"].tolist() == [pd.NA, 1] and table["edema_error"].tolist() == [error, ""]
     assert len(server.requests) == 4 and server.requests[0]["response_format"]["type"] == "json_schema"
 
@@ -223,3 +239,54 @@ def test_a_scrap_of_the_report_does_not_support_a_yes(server, text, excerpt):
 def test_a_short_real_sentence_supports_a_yes(server, text, excerpt):
     server.script = [reply("yes", excerpt)]
     assert first_row(server, text, retries=0)["edema"] == 1
+
+
+@pytest.mark.parametrize("delay", ["silence", "dripping headers", "dripping body"])
+def test_the_timeout_is_for_the_whole_reply(server, delay):
+    server.script = [delay]
+    assert first_row(server, EDEMA, timeout=1, retries=0)["edema_error"] == "time-out"
+
+
+@pytest.mark.parametrize(
+    ("given", "path", "header"),
+    [
+        ("", "/v1/chat/completions", "Authorization"),
+        ("/v1/chat/completions/", "/v1/chat/completions", "Authorization"),
+        ("/openai/v1/?site=a%2Fb", "/openai/v1/chat/completions?site=a%2Fb", "Authorization"),
+        ("/openai/deployments/d?api-version=1", "/openai/deployments/d/chat/completions?api-version=1", "api-key"),
+        ("/d/chat/completions?api-version=1", "/d/chat/completions?api-version=1", "api-key"),
+        ("/?api-version=1", "/openai/deployments/mock/chat/completions?api-version=1", "api-key"),
+    ],
+)
+def test_the_address_keeps_its_query_and_azure_gets_its_header(server, monkeypatch, given, path, header):
+    monkeypatch.setenv("NLP_TOOLKIT_API_KEY", "made-up-key\n")
+    asked(server, EDEMA, url=server.url.removesuffix("/v1") + given)
+    assert server.path == path
+    assert [name for name, value in server.headers.items() if value.endswith("made-up-key")] == [header]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+@pytest.mark.parametrize(("variable", "place"), [("SSL_CERT_FILE", "site.pem"), ("SSL_CERT_DIR", ".")])
+def test_a_sites_own_certificate_is_trusted_when_named(monkeypatch, tmp_path, variable, place):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out site.pem -subj /CN=site"
+    for command in (f"{request} -addext subjectAltName=IP:127.0.0.1", "rehash ."):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "site.pem", tmp_path / "key")
+    with serving(tls) as server:
+        with pytest.raises(nt.InputError, match="not trusted"):
+            asked(server, EDEMA)
+        monkeypatch.setenv(variable, str(tmp_path / place))
+        assert asked(server, EDEMA)["edema"].tolist() == [1]
+
+
+def test_neither_a_proxy_nor_a_redirect_is_followed(server, monkeypatch):
+    with serving() as elsewhere:
+        for name in ("http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, elsewhere.url.removesuffix("/v1"))
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        server.script = [Refusal(307, headers={"Location": f"{elsewhere.url}/chat/completions"})]
+        with pytest.raises(nt.InputError, match="redirects"):
+            asked(server, EDEMA)
+        assert not elsewhere.requests
