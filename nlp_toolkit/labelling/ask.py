@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import re
-import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
-from threading import Lock
 
 import pandas as pd
 
@@ -18,7 +12,8 @@ from nlp_toolkit.data.reports import as_reports, known_values
 from nlp_toolkit.data.sources import MODEL
 from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.labelling.answers import INSTRUCTIONS, Answer
+from nlp_toolkit.labelling.answer_cache import open_cache
+from nlp_toolkit.labelling.answers import Answer
 from nlp_toolkit.labelling.chat import Chat
 from nlp_toolkit.labelling.endpoint import connect, is_local
 from nlp_toolkit.parallel import run_jobs
@@ -64,18 +59,15 @@ def ask(
     if part_length < 3 * OVERLAP or timeout <= 0 or not 0 <= retries <= 10:
         raise InputError(f"--part-length must be {3 * OVERLAP} or more, --timeout over 0, and --retries from 0 to 10.")
 
-    with connect(url, llm, timeout) as endpoint, _cache(cache) as (database, lock):
+    with connect(url, llm, timeout) as endpoint, open_cache(cache, endpoint.url, llm, seed) as stored:
         chat = Chat(endpoint, llm, retries, seed)
 
         def answer(question: str, part: str) -> Answer:
-            key = hashlib.sha256(json.dumps([INSTRUCTIONS, llm, seed, question, part]).encode()).hexdigest()
-            with lock:
-                stored = database.execute("SELECT yes, start, end FROM answers WHERE key = ?", (key,)).fetchone()
-            if stored:
-                return Answer(*stored)
-            if not (fresh := chat.ask(question, part)).error:
-                with lock, database:
-                    database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?)", (key, *fresh[:3]))
+            if earlier := stored.get(question, part):
+                return earlier
+            fresh = chat.ask(question, part)
+            if not fresh.error:
+                stored.put(question, part, fresh)
             return fresh
 
         def label(report: tuple[str, list[str]]) -> dict[str, object]:
@@ -122,16 +114,3 @@ def _parts(text: str, length: int) -> Iterator[tuple[int, str]]:
         start = boundary(end - 2 * OVERLAP, end - OVERLAP // 2)
     if text[start:].strip():
         yield start, text[start:]
-
-
-@contextmanager
-def _cache(path: str | os.PathLike[str] | None) -> Iterator[tuple[sqlite3.Connection, Lock]]:
-    """It holds hashes and offsets, and no text."""
-    if path:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with closing(sqlite3.connect(path or ":memory:", check_same_thread=False)) as database:
-            database.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, yes INT, start INT, end INT)")
-            yield database, Lock()
-    except sqlite3.Error:
-        raise InputError(f"The cache {path} is damaged or cannot be written. Check the disk, or delete it.") from None

@@ -290,3 +290,16 @@ def test_neither_a_proxy_nor_a_redirect_is_followed(server, monkeypatch):
         with pytest.raises(nt.InputError, match="redirects"):
             asked(server, EDEMA)
         assert not elsewhere.requests
+
+
+def test_the_cache_is_for_one_address_and_any_key(server, tmp_path, monkeypatch):
+    cache = tmp_path / "cache"
+    monkeypatch.setenv("NLP_TOOLKIT_API_KEY", "first-key")
+    assert asked(server, EDEMA, cache=cache)["edema"].tolist() == [1]
+    with serving() as other:
+        other.script = [reply("no", "")]
+        assert asked(other, EDEMA, cache=cache)["edema"].tolist() == [0]
+    monkeypatch.setenv("NLP_TOOLKIT_API_KEY", "second-key")
+    assert asked(server, EDEMA, cache=cache, url=f"{server.url}/")["edema"].tolist() == [1]
+    assert len(server.requests) == 1
+    assert b"-key" not in cache.read_bytes()
