@@ -20,6 +20,14 @@ SCHEMA = {
     "additionalProperties": False,
 }
 
+# Failures that depend on the report, as the output words them.
+CONTEXT_TOO_SMALL = "context too small"
+CUT_OFF = "answer cut off"
+FILTERED = "content filter"
+INVALID = "invalid JSON"
+SCRAP = "excerpt too short"
+UNFOUNDED = "excerpt not in the report"
+
 # Thai, Japanese and Chinese put no spaces between words, so each of their characters counts as a word.
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
@@ -32,6 +40,7 @@ class Answer(NamedTuple):
     start: int = 0  # the excerpt
     end: int = 0
     error: str = ""
+    reason: str = ""  # for the error, in the server's words
 
 
 def read_answer(response: httpx.Response, text: str) -> Answer:
@@ -39,19 +48,21 @@ def read_answer(response: httpx.Response, text: str) -> Answer:
     try:
         choice = response.json()["choices"][0]
         if choice.get("finish_reason") == "length":
-            return Answer(None, error="answer cut off")
+            return Answer(None, error=CUT_OFF)
+        if choice.get("finish_reason") == "content_filter":
+            return Answer(None, error=FILTERED)
         reply = json.loads(choice["message"]["content"])
         yes = ("no", "yes").index(reply["answer"].strip().lower())
         quoted = _WORD.findall(reply["excerpt"] or "")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return Answer(None, error="invalid JSON")
+        return Answer(None, error=INVALID)
     places = _places(quoted, text)
     for start, end in places:
         if _says_something(text, start, end):
             return Answer(yes, start, end)
     if not yes:
         return Answer(0)
-    return Answer(None, error="excerpt too short" if places else "excerpt not in the report")
+    return Answer(None, error=SCRAP if places else UNFOUNDED)
 
 
 def _places(quoted: list[str], text: str) -> list[tuple[int, int]]:

@@ -16,6 +16,7 @@ from nlp_toolkit.labelling.answer_cache import open_cache
 from nlp_toolkit.labelling.answers import Answer
 from nlp_toolkit.labelling.chat import Chat
 from nlp_toolkit.labelling.endpoint import connect, is_local
+from nlp_toolkit.labelling.failures import FailureWatch
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.text.language import beyond_redaction
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
@@ -61,6 +62,7 @@ def ask(
 
     with connect(url, llm, timeout) as endpoint, open_cache(cache, endpoint.url, llm, seed) as stored:
         chat = Chat(endpoint, llm, retries, seed)
+        watches = {name: FailureWatch(name) for name in questions}
 
         def answer(question: str, part: str) -> Answer:
             if earlier := stored.get(question, part):
@@ -79,6 +81,7 @@ def ask(
                 found, at = Answer(None, error="empty report"), 0
                 for number, (offset, part) in enumerate(_parts(text, part_length)):
                     own = answer(question, part)
+                    watches[name].note(own)
                     if own.yes or not number or own.error:  # a yes anywhere decides; a no needs every part
                         found, at = own, offset
                     if own.yes:
@@ -95,6 +98,9 @@ def ask(
         work = list(zip(reports["text"], known_values(reports, known), strict=True))
         rows = list(run_jobs(label, work, "Asking the language model", jobs or 2))
     answers = pd.DataFrame(rows, reports.index).astype(dict.fromkeys(questions, "Int8"))
+    for name in questions:
+        if answers[name].isna().all():
+            raise watches[name].nothing_answered()
     return pd.concat([reports.filter(["report_id", "patient_id"]), answers], axis="columns")
 
 

@@ -3,76 +3,81 @@
 import json
 import time
 from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 
-from nlp_toolkit.errors import InputError
-from nlp_toolkit.labelling.answers import INSTRUCTIONS, SCHEMA, Answer, read_answer
-from nlp_toolkit.labelling.endpoint import KEY_VARIABLE, Endpoint, NoReply
+import httpx
 
-MOST_TOKENS, LONGEST_WAIT, MOST_UNANSWERED = 400, 60, 10
-_REFUSALS = {
-    401: f"wants a key. Put it in the environment variable {KEY_VARIABLE}",
-    403: f"refuses access. Check the key in the environment variable {KEY_VARIABLE}",
-    404: "does not know that path or model. Check --llm, and that --url ends in /v1",
-}
+from nlp_toolkit.labelling.answers import INSTRUCTIONS, SCHEMA, Answer, read_answer
+from nlp_toolkit.labelling.endpoint import Endpoint, NoReply
+from nlp_toolkit.labelling.refusals import is_refusal, read_refusal
+
+ANSWER_TOKENS = 400  # ample for a sentence, and soon ends a small model that repeats itself
+RETRY_TEMPERATURE = 0.4  # asked again at 0, a model would repeat a bad answer
+FIRST_PAUSE = 0.5  # seconds; it doubles with each try
+LONGEST_PAUSE = 60  # seconds, as rate limits are mostly by the minute
+_PASSING_TROUBLES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+
+
+class Refused(Exception):
+    def __init__(self, response: httpx.Response) -> None:
+        self.response = response
 
 
 class Chat:
     def __init__(self, endpoint: Endpoint, llm: str, retries: int, seed: int) -> None:
         self._endpoint = endpoint
+        self._llm = llm
         self._retries = retries
-        self._unanswered = 0
-        self._ever_reached = False
-        schema = {"type": "json_schema", "json_schema": {"name": "finding", "strict": True, "schema": SCHEMA}}
-        self._request: dict[str, Any] = {
-            "model": llm,
-            "seed": seed,
-            "max_tokens": MOST_TOKENS,
-            "response_format": schema,
-        }
+        self._seed = seed
 
     def ask(self, question: str, text: str) -> Answer:
-        messages = [
-            {"role": "system", "content": INSTRUCTIONS},
-            {"role": "user", "content": f"Report: {json.dumps(text, ensure_ascii=False)}\n\nQuestion: {question}"},
-        ]
-        wait = 0.0
+        """The first good answer, or the last failure."""
         for attempt in range(self._retries + 1):
-            time.sleep(wait)
-            wait = 0.5 * 2**attempt
-            try:
-                # Asked again at temperature 0, a model would repeat a bad answer.
-                body = self._request | {
-                    "messages": messages,
-                    "temperature": 0.4 if attempt else 0,
-                    "seed": self._request["seed"] + attempt,
-                }
-                response = self._endpoint.post(body)
-            except NoReply as error:
-                answer = Answer(None, error=str(error))
-                reached = False
-                continue
-            if reached := response.is_success:
-                if not (answer := read_answer(response, text)).error:
-                    break
-                wait = 0
-            elif (
-                refusal := _REFUSALS.get(response.status_code)
-                or response.is_redirect
-                and "redirects, which is not followed. Give its own address"
-            ):
-                raise InputError(f"The server {refusal}.")
-            else:
-                answer, reached = Answer(None, error=f"HTTP {response.status_code}"), True
-                if response.status_code < 500 and response.status_code not in (408, 429):
-                    break
-                with suppress(ValueError):
-                    wait = max(0.0, min(LONGEST_WAIT, float(response.headers.get("Retry-After", wait))))
-        self._unanswered = 0 if reached else self._unanswered + 1
-        if self._unanswered >= MOST_UNANSWERED or answer.error == "no connection" and not self._ever_reached:
-            raise InputError(
-                f"The server does not answer ({answer.error}). Check that it runs at --url, or raise --timeout. "
-                "Run the same command again to resume."
-            )
-        self._ever_reached |= reached
+            answer, pause = self._try(question, text, attempt)
+            if pause is None or attempt == self._retries:
+                break
+            time.sleep(min(pause, LONGEST_PAUSE))
         return answer
+
+    def _try(self, question: str, text: str, attempt: int) -> tuple[Answer, float | None]:
+        """The outcome, and the seconds to wait before another try if one could help."""
+        usual_pause = FIRST_PAUSE * 2**attempt
+        try:
+            answer = self._answer(question, text, attempt)
+        except NoReply as error:
+            return Answer(None, error=str(error)), usual_pause
+        except Refused as refusal:
+            response = refusal.response
+        else:
+            return answer, 0 if answer.error else None
+        answer = read_refusal(response, [text, *self._endpoint.secrets])
+        if response.is_server_error or response.status_code in _PASSING_TROUBLES:
+            return answer, _pause_asked_for(response, usual_pause)
+        return answer, None
+
+    def _answer(self, question: str, text: str, attempt: int) -> Answer:
+        prompt = f"Report: {json.dumps(text, ensure_ascii=False)}\n\nQuestion: {question}"
+        request = {
+            "model": self._llm,
+            "messages": [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": prompt}],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "finding", "strict": True, "schema": SCHEMA},
+            },
+            "seed": self._seed + attempt,
+            "temperature": RETRY_TEMPERATURE if attempt else 0,
+        }
+        return read_answer(self._complete(request), text)
+
+    def _complete(self, request: dict[str, Any]) -> httpx.Response:
+        response = self._endpoint.post(request | {"max_tokens": ANSWER_TOKENS})
+        if is_refusal(response):
+            raise Refused(response)
+        return response
+
+
+def _pause_asked_for(response: httpx.Response, otherwise: float) -> float:
+    with suppress(ValueError):
+        return max(0.0, float(response.headers.get("Retry-After", "")))
+    return otherwise

@@ -33,6 +33,12 @@ class Endpoint:
     portal: BlockingPortal
     key: str = field(repr=False)
 
+    @property
+    def secrets(self) -> list[str]:
+        """What no message may repeat. Some gateways take their key in the address."""
+        in_query = [value for name, value in self.url.params.multi_items() if name != _AZURE_PARAMETER]
+        return [self.key, self.url.password, *in_query]
+
     def post(self, body: dict[str, Any]) -> httpx.Response:
         return self.portal.call(self._send, self.client.build_request("POST", self.url, json=body))
 

@@ -1,5 +1,6 @@
 """`ask`, against mock servers on loopback."""
 
+import html
 import json
 import runpy
 import shutil
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
+from urllib.parse import quote
 
 import pandas as pd
 import pytest
@@ -39,6 +41,14 @@ def written(answer, excerpt):
 
 def reply(answer, excerpt, finish="stop"):
     return completion(written(answer, excerpt), finish)
+
+
+def refusal(status, message, **details):
+    return Refusal(status, {"error": {"message": message, **details}})
+
+
+def numbered(count):
+    return [f"Film {number}. {EDEMA}" for number in range(count)]
 
 
 def prompt_of(request):
@@ -151,7 +161,7 @@ def test_a_long_report_is_read_whole(server):
     long = "The heart is normal. " * 600
     assert asked(server, long + "There is edema.", long, "")["edema"].tolist() == [1, 0, pd.NA]
     server.script = [reply("no", ""), 400]
-    assert asked(server, long)["edema"].isna().all()
+    assert pd.isna(first_row(server, long)["edema"])
 
 
 def test_the_cache_resumes_and_holds_no_text(server, tmp_path):
@@ -303,3 +313,72 @@ def test_the_cache_is_for_one_address_and_any_key(server, tmp_path, monkeypatch)
     assert asked(server, EDEMA, cache=cache, url=f"{server.url}/")["edema"].tolist() == [1]
     assert len(server.requests) == 1
     assert b"-key" not in cache.read_bytes()
+
+
+@pytest.mark.parametrize("answered_first", [0, 3])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        refusal(400, "Out of credit"),
+        refusal(429, "Out of credit"),
+        Refusal(500, {"error": "Out of credit"}),
+        Refusal(503, "Out of credit"),
+        Refusal(422, {"detail": [{"msg": "Out of credit"}]}),
+        Refusal(200, {"error": "Out of credit"}),
+    ],
+    ids=lambda fault: fault.status,
+)
+def test_constant_refusals_stop_the_run_with_the_reason(server, fault, answered_first):
+    server.script = [reply("no", "")] * answered_first
+    server.model = lambda _: fault
+    with pytest.raises(nt.InputError, match=f"HTTP {fault.status}.*Out of credit"):
+        asked(server, *numbered(50))
+    assert len(set(map(prompt_of, server.requests))) == answered_first + 5
+
+
+@pytest.mark.parametrize("count", [2, 50])
+@pytest.mark.parametrize("fault", [400, "<html>", reply("yes", "made up words")])
+def test_a_run_without_one_answer_exits_with_2(server, cli, tmp_path, fault, count):
+    server.model = lambda _: fault
+    pd.DataFrame({"text": numbered(count)}).to_csv(tmp_path / "in.csv", index=False)
+    options = ["--question", "edema=Edema?", "--url", server.url, "--llm", "m", "--retries", 0]
+    status, _ = cli("ask", tmp_path / "in.csv", *options, "--out", tmp_path / "out.csv")
+    assert status == 2
+    assert len(server.requests) < 20
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_one_working_question_does_not_hide_a_failing_one(server):
+    server.model = lambda request: 400 if "Mass?" in prompt_of(request) else sensible_model(request)
+    with pytest.raises(nt.InputError, match="For mass, 5 answers"):
+        nt.ask(pd.DataFrame({"text": numbered(50)}), QUESTION | {"mass": "Mass?"}, url=server.url, llm="m", jobs=1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "error"),
+    [
+        (refusal(400, "request (568 tokens) exceeds the available context size"), "context too small"),
+        (refusal(400, "Filtered", code="content_filter"), "content filter"),
+        (reply("no", "", "content_filter"), "content filter"),
+    ],
+)
+def test_a_stretch_of_difficult_reports_does_not_stop_the_run(server, fault, error):
+    server.script = [reply("no", ""), *[fault] * 12]
+    assert asked(server, *numbered(14), retries=0)["edema_error"].tolist() == ["", *[error] * 12, ""]
+
+
+def test_scattered_refusals_do_not_stop_a_resumed_run(server, tmp_path):
+    server.model = lambda request: 400 if "1." in prompt_of(request) else sensible_model(request)
+    for _ in range(2):
+        assert asked(server, *numbered(70), cache=tmp_path / "cache")["edema"].isna().sum() == 7
+
+
+@pytest.mark.parametrize("status", [400, 401])
+@pytest.mark.parametrize("echo", [str, ascii, json.dumps, quote, html.escape, str.upper, lambda text: text[:-30]])
+def test_an_error_repeats_neither_the_report_nor_the_key(server, monkeypatch, echo, status):
+    text = "Will O'Hara, MRN 4471902, has no edema.\nMüller saw Zorbulax Quendrith and a carcinoma"
+    monkeypatch.setenv("NLP_TOOLKIT_API_KEY", "sk-madeup9876")
+    server.model = lambda _: refusal(status, f"Bad input from sk-made***876: {echo(text)}")
+    with pytest.raises(nt.InputError) as stop:
+        asked(server, text)
+    assert str(stop.value).endswith('The server said: "Bad input from [...]"')
