@@ -3,6 +3,8 @@
 import json
 import time
 from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import Any
 
@@ -78,6 +80,12 @@ class Chat:
 
 
 def _pause_asked_for(response: httpx.Response, otherwise: float) -> float:
+    """Retry-After is either seconds or a date."""
+    value = response.headers.get("Retry-After", "")
     with suppress(ValueError):
-        return max(0.0, float(response.headers.get("Retry-After", "")))
+        return max(0.0, float(value))
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(value)
+        date = date.replace(tzinfo=date.tzinfo or UTC)
+        return max(0.0, date.timestamp() - time.time())
     return otherwise

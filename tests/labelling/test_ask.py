@@ -12,13 +12,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pandas as pd
 import pytest
 
 import nlp_toolkit as nt
-from nlp_toolkit.labelling import ask
+from nlp_toolkit.labelling import ask, chat
 
 QUESTION = {"edema": "Is there edema?"}
 EDEMA = "There is edema."
@@ -382,3 +383,23 @@ def test_an_error_repeats_neither_the_report_nor_the_key(server, monkeypatch, ec
     with pytest.raises(nt.InputError) as stop:
         asked(server, text)
     assert str(stop.value).endswith('The server said: "Bad input from [...]"')
+
+
+@pytest.mark.parametrize(
+    ("header", "pause"),
+    [
+        ("7", 7),
+        ("Sun, 09 Sep 2001 01:47:00 GMT", 20),
+        ("Sun Sep  9 01:47:00 2001", 20),
+        ("Sun, 09 Sep 2001 01:00:00 GMT", 0),
+        ("Mon, 10 Sep 2001 01:00:00 GMT", 60),
+        ("soon", 0.5),
+    ],
+)
+def test_retry_after_is_seconds_or_a_date(server, monkeypatch, header, pause):
+    pauses = []
+    now = 1_000_000_000  # 01:46:40 on 9 September 2001
+    monkeypatch.setattr(chat, "time", SimpleNamespace(sleep=pauses.append, time=lambda: now))
+    server.script = [Refusal(429, headers={"Retry-After": header})]
+    assert asked(server, EDEMA)["edema"].tolist() == [1]
+    assert pauses == [pause]
