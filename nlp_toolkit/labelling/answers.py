@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import httpx
 
@@ -28,6 +28,8 @@ INVALID = "invalid JSON"
 SCRAP = "excerpt too short"
 UNFOUNDED = "excerpt not in the report"
 
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)  # from reading a misshapen reply
+
 # Thai, Japanese and Chinese put no spaces between words, so each of their characters counts as a word.
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
@@ -51,10 +53,10 @@ def read_answer(response: httpx.Response, text: str) -> Answer:
             return Answer(None, error=CUT_OFF)
         if choice.get("finish_reason") == "content_filter":
             return Answer(None, error=FILTERED)
-        reply = json.loads(choice["message"]["content"])
+        reply = _written_json(choice["message"])
         yes = ("no", "yes").index(reply["answer"].strip().lower())
         quoted = _WORD.findall(reply["excerpt"] or "")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except MALFORMED:
         return Answer(None, error=INVALID)
     places = _places(quoted, text)
     for start, end in places:
@@ -63,6 +65,27 @@ def read_answer(response: httpx.Response, text: str) -> Answer:
     if not yes:
         return Answer(0)
     return Answer(None, error=SCRAP if places else UNFOUNDED)
+
+
+def split_thoughts(message: dict[str, Any]) -> tuple[str, str]:
+    """A model's thoughts, and what it wrote after them."""
+    thoughts = message.get("reasoning_content") or message.get("reasoning") or ""
+    content = message.get("content") or ""
+    # The opening tag may be part of the prompt, and the closing one is missing if the tokens ran out.
+    if "</think>" in content:
+        thoughts, _, content = content.rpartition("</think>")
+    elif content.lstrip().startswith("<think>"):
+        thoughts = content
+        content = ""
+    return thoughts.strip().removeprefix("<think>"), content.strip()
+
+
+def _written_json(message: dict[str, Any]) -> Any:
+    thoughts, content = split_thoughts(message)
+    if content:  # a fence or a remark may surround the object
+        return json.loads(content[content.index("{") : content.rindex("}") + 1])
+    # LM Studio can file the answer as thoughts. An object in the midst of real thoughts is only a draft.
+    return json.loads(thoughts.strip().strip("`").removeprefix("json"))
 
 
 def _places(quoted: list[str], text: str) -> list[tuple[int, int]]:

@@ -12,9 +12,9 @@ import httpx
 
 from nlp_toolkit.labelling.answers import INSTRUCTIONS, SCHEMA, Answer, read_answer
 from nlp_toolkit.labelling.endpoint import Endpoint, NoReply
+from nlp_toolkit.labelling.quirks import Quirk, adapted, quirks_shown
 from nlp_toolkit.labelling.refusals import is_refusal, read_refusal
 
-ANSWER_TOKENS = 400  # ample for a sentence, and soon ends a small model that repeats itself
 RETRY_TEMPERATURE = 0.4  # asked again at 0, a model would repeat a bad answer
 FIRST_PAUSE = 0.5  # seconds; it doubles with each try
 LONGEST_PAUSE = 60  # seconds, as rate limits are mostly by the minute
@@ -32,6 +32,7 @@ class Chat:
         self._llm = llm
         self._retries = retries
         self._seed = seed
+        self._quirks: set[Quirk] = set()  # it only grows, so threads can share it
 
     def ask(self, question: str, text: str) -> Answer:
         """The first good answer, or the last failure."""
@@ -73,7 +74,15 @@ class Chat:
         return read_answer(self._complete(request), text)
 
     def _complete(self, request: dict[str, Any]) -> httpx.Response:
-        response = self._endpoint.post(request | {"max_tokens": ANSWER_TOKENS})
+        """A request is repeated at once, and at no cost in retries, whenever its reply shows a new quirk."""
+        while True:
+            allowed_for = self._quirks.copy()
+            body = adapted(request, allowed_for)
+            response = self._endpoint.post(body)
+            new_quirks = quirks_shown(body, response) - allowed_for
+            if not new_quirks:
+                break
+            self._quirks.update(new_quirks)
         if is_refusal(response):
             raise Refused(response)
         return response

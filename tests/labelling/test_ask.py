@@ -403,3 +403,87 @@ def test_retry_after_is_seconds_or_a_date(server, monkeypatch, header, pause):
     server.script = [Refusal(429, headers={"Retry-After": header})]
     assert asked(server, EDEMA)["edema"].tolist() == [1]
     assert pauses == [pause]
+
+
+def openai_reasoning_model(request):
+    if "max_tokens" in request:
+        return refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+    if request.get("temperature", 1) != 1:
+        return refusal(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+    if request["max_completion_tokens"] < 2000:
+        return completion("", "length")
+    return sensible_model(request)
+
+
+def model_that_thinks_unless_told_not_to(request):
+    if request.get("reasoning_effort") != "none":
+        return completion("", "length", reasoning="Let me see")
+    return sensible_model(request)
+
+
+def model_that_always_thinks(if_told_not_to):
+    def model(request):
+        if "reasoning_effort" in request and if_told_not_to:
+            return if_told_not_to
+        return completion("<think>Let me see", "length") if request["max_tokens"] < 2000 else sensible_model(request)
+
+    return model
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        openai_reasoning_model,
+        model_that_thinks_unless_told_not_to,
+        model_that_always_thinks(None),
+        model_that_always_thinks(completion("")),
+        model_that_always_thinks(refusal(400, 'invalid think value: "none"')),
+    ],
+)
+def test_a_reasoning_model_is_adapted_to_once(server, model):
+    server.model = model
+    assert asked(server, *numbered(9), "Clear.", retries=0)["edema"].tolist() == [1] * 9 + [0]
+    assert len(server.requests) <= 12
+
+
+@pytest.mark.parametrize(
+    "fault", [completion('{"excerpt": "and and and', "length"), refusal(400, 'Invalid: Report: "High temperature."')]
+)
+def test_an_ordinary_failure_changes_no_later_request(server, fault):
+    server.script = [fault]
+    first_row(server, "High temperature.", retries=0)
+    assert [(request["max_tokens"], request["temperature"]) for request in server.requests] == [(400, 0)] * 2
+
+
+YES = written("yes", EDEMA)
+NO = written("no", "")
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        completion(f"```json\n{YES}\n```"),
+        completion(f"Here it is: {YES} I hope that helps."),
+        completion(f"<think>Perhaps {NO}</think>\n```\n{YES}\n```"),
+        completion(f"Perhaps {NO}</think>{YES}"),
+        completion(YES, reasoning_content=NO),
+        completion("", reasoning_content=YES),
+        completion(None, reasoning=f"```json\n{YES}\n```"),
+    ],
+)
+def test_the_answer_is_found_in_its_wrapping(server, wrapped):
+    server.script = [wrapped]
+    assert asked(server, EDEMA, retries=0)["edema"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "undecided",
+    [
+        completion(f"<think>Perhaps {NO}"),
+        completion("", reasoning_content=f"Perhaps {NO}, but wait"),
+        completion(f"{NO} or {YES}"),
+    ],
+)
+def test_a_draft_is_not_an_answer(server, undecided):
+    server.script = [undecided]
+    assert first_row(server, EDEMA, retries=0)["edema_error"] == "invalid JSON"
