@@ -61,7 +61,7 @@ def ask(
         raise InputError(f"--part-length must be {3 * OVERLAP} or more, --timeout over 0, and --retries from 0 to 10.")
 
     with connect(url, llm, timeout) as endpoint, open_cache(cache, endpoint.url, llm, seed) as stored:
-        chat = Chat(endpoint, llm, retries, seed)
+        chat = Chat(endpoint, llm, retries, seed, remote)
         watches = {name: FailureWatch(name) for name in questions}
 
         def answer(question: str, part: str) -> Answer:

@@ -10,10 +10,11 @@ from typing import Any
 
 import httpx
 
-from nlp_toolkit.labelling.answers import INSTRUCTIONS, SCHEMA, Answer, read_answer
+from nlp_toolkit.labelling.answers import CONTEXT_TOO_SMALL, CUT_OFF, INSTRUCTIONS, SCHEMA, Answer, read_answer
 from nlp_toolkit.labelling.endpoint import Endpoint, NoReply
 from nlp_toolkit.labelling.quirks import Quirk, adapted, quirks_shown
 from nlp_toolkit.labelling.refusals import is_refusal, read_refusal
+from nlp_toolkit.labelling.truncation import Messages, read_usage, was_cut
 
 RETRY_TEMPERATURE = 0.4  # asked again at 0, a model would repeat a bad answer
 FIRST_PAUSE = 0.5  # seconds; it doubles with each try
@@ -27,11 +28,12 @@ class Refused(Exception):
 
 
 class Chat:
-    def __init__(self, endpoint: Endpoint, llm: str, retries: int, seed: int) -> None:
+    def __init__(self, endpoint: Endpoint, llm: str, retries: int, seed: int, remote: bool) -> None:
         self._endpoint = endpoint
         self._llm = llm
         self._retries = retries
         self._seed = seed
+        self._remote = remote
         self._quirks: set[Quirk] = set()  # it only grows, so threads can share it
 
     def ask(self, question: str, text: str) -> Answer:
@@ -53,7 +55,7 @@ class Chat:
         except Refused as refusal:
             response = refusal.response
         else:
-            return answer, 0 if answer.error else None
+            return answer, None if answer.error in ("", CONTEXT_TOO_SMALL) else 0
         answer = read_refusal(response, [text, *self._endpoint.secrets])
         if response.is_server_error or response.status_code in _PASSING_TROUBLES:
             return answer, _pause_asked_for(response, usual_pause)
@@ -61,9 +63,10 @@ class Chat:
 
     def _answer(self, question: str, text: str, attempt: int) -> Answer:
         prompt = f"Report: {json.dumps(text, ensure_ascii=False)}\n\nQuestion: {question}"
+        messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": prompt}]
         request = {
             "model": self._llm,
-            "messages": [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": prompt}],
+            "messages": messages,
             "response_format": {
                 "type": "json_schema",
                 "json_schema": {"name": "finding", "strict": True, "schema": SCHEMA},
@@ -71,7 +74,16 @@ class Chat:
             "seed": self._seed + attempt,
             "temperature": RETRY_TEMPERATURE if attempt else 0,
         }
-        return read_answer(self._complete(request), text)
+
+        def count_tokens(trial: Messages) -> int:
+            body = adapted(request | {"messages": trial}, self._quirks, most_tokens=1)
+            return read_usage(_accepted(self._endpoint.post(body))).prompt
+
+        response = self._complete(request)
+        answer = read_answer(response, text)
+        if answer.error != CUT_OFF and was_cut(messages, read_usage(response), count_tokens, free=not self._remote):
+            return Answer(None, error=CONTEXT_TOO_SMALL)
+        return answer
 
     def _complete(self, request: dict[str, Any]) -> httpx.Response:
         """A request is repeated at once, and at no cost in retries, whenever its reply shows a new quirk."""
@@ -83,9 +95,13 @@ class Chat:
             if not new_quirks:
                 break
             self._quirks.update(new_quirks)
-        if is_refusal(response):
-            raise Refused(response)
-        return response
+        return _accepted(response)
+
+
+def _accepted(response: httpx.Response) -> httpx.Response:
+    if is_refusal(response):
+        raise Refused(response)
+    return response
 
 
 def _pause_asked_for(response: httpx.Response, otherwise: float) -> float:

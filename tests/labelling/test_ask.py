@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import runpy
 import shutil
 import socket
@@ -487,3 +488,62 @@ def test_the_answer_is_found_in_its_wrapping(server, wrapped):
 def test_a_draft_is_not_an_answer(server, undecided):
     server.script = [undecided]
     assert first_row(server, EDEMA, retries=0)["edema_error"] == "invalid JSON"
+
+
+@dataclass
+class CountingModel:
+    """Reports the tokens that it read, and cuts a prompt without a word, as Ollama does."""
+
+    context: int = 100_000
+    share_kept: float = 1  # of the context, when a prompt overflows it
+    characters_per_token: float = 4
+    counts_cached: bool = True
+    fingerprint: str = "fp_ollama"
+    previous: str = ""
+
+    def __call__(self, request):
+        prompt = prompt_of(request)
+        if len(prompt) > self.context * self.characters_per_token:
+            prompt = prompt[-int(self.context * self.share_kept * self.characters_per_token) :]
+        cached = "" if self.counts_cached else os.path.commonprefix([prompt, self.previous])
+        self.previous = prompt
+        tokens = int((len(prompt) - len(cached)) / self.characters_per_token)
+        usage = {"prompt_tokens": tokens, "completion_tokens": 40}
+        answer = sensible_model({"messages": [{"content": prompt}]})
+        return answer | {"usage": usage, "system_fingerprint": self.fingerprint}
+
+
+LONG = EDEMA + " The heart is normal." * 180  # 1,028 tokens with the instructions
+
+
+@pytest.mark.parametrize("counts_cached", [True, False])
+@pytest.mark.parametrize(("context", "share_kept"), [(200, 1), (512, 1), (930, 1), (1024, 0.5), (1050, 1)])
+def test_a_cut_prompt_is_never_a_no(server, context, share_kept, counts_cached):
+    """The last context holds the prompt, but not the answer as well."""
+    server.model = CountingModel(context, share_kept, counts_cached=counts_cached)
+    table = asked(server, LONG, "Clear.")
+    assert table["edema"].tolist() == [pd.NA, 0]
+    assert table["edema_error"][0] == "context too small"
+
+
+@pytest.mark.parametrize(("context", "fingerprint"), [(930, "fp_ollama"), (512, "")])
+def test_a_cut_prompt_is_noticed_on_another_machine(server, monkeypatch, context, fingerprint):
+    monkeypatch.setattr(ask, "is_local", lambda _: False)
+    server.model = CountingModel(context, fingerprint=fingerprint)
+    with pytest.raises(nt.InputError, match="context too small.*--part-length"):
+        asked(server, LONG, allow_remote=True)
+
+
+@pytest.mark.parametrize("counts_cached", [True, False])
+@pytest.mark.parametrize("characters_per_token", [1, 4, 8])
+@pytest.mark.parametrize("sentence", ["The heart is normal. ", "Сердце не увеличено. ", "心脏大小正常。", "-" * 20])
+def test_caching_and_other_languages_raise_no_alarm(server, sentence, characters_per_token, counts_cached):
+    server.model = CountingModel(characters_per_token=characters_per_token, counts_cached=counts_cached)
+    assert asked(server, sentence * 150, sentence * 151)["edema"].tolist() == [0, 0]
+
+
+def test_a_paid_server_gets_no_extra_request_for_a_likely_count(server, monkeypatch):
+    monkeypatch.setattr(ask, "is_local", lambda _: False)
+    server.model = CountingModel(fingerprint="")
+    asked(server, LONG, allow_remote=True)
+    assert len(server.requests) == 1
