@@ -58,6 +58,6 @@ def _rejected(request: dict[str, Any], message: str) -> set[Quirk]:
     if not _REJECTION.search(message):
         return set()
     by_parameter = {"max_tokens": Quirk.REJECTS_MAX_TOKENS, "temperature": Quirk.REJECTS_TEMPERATURE}
-    # A refusal that echoes the whole request, or a report's "temperature", rejects neither.
-    explanation = re.split(r"report:|\{", message)[0]
+    # An echo rejects nothing: neither a report's word "temperature", nor the request's own keys.
+    explanation = re.sub(r"""report:.*|\w+["']:""", "", message, flags=re.DOTALL)
     return {quirk for parameter, quirk in by_parameter.items() if parameter in explanation}

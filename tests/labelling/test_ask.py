@@ -416,6 +416,11 @@ def openai_reasoning_model(request):
     return sensible_model(request)
 
 
+def openai_behind_a_gateway(request):
+    step = openai_reasoning_model(request)
+    return refusal(400, f"Upstream error: {step.body}") if isinstance(step, Refusal) else step
+
+
 def model_that_thinks_unless_told_not_to(request):
     if request.get("reasoning_effort") != "none":
         return completion("", "length", reasoning="Let me see")
@@ -435,6 +440,7 @@ def model_that_always_thinks(if_told_not_to):
     "model",
     [
         openai_reasoning_model,
+        openai_behind_a_gateway,
         model_that_thinks_unless_told_not_to,
         model_that_always_thinks(None),
         model_that_always_thinks(completion("")),
@@ -448,7 +454,12 @@ def test_a_reasoning_model_is_adapted_to_once(server, model):
 
 
 @pytest.mark.parametrize(
-    "fault", [completion('{"excerpt": "and and and', "length"), refusal(400, 'Invalid: Report: "High temperature."')]
+    "fault",
+    [
+        completion('{"excerpt": "and and and', "length"),
+        refusal(400, 'Invalid: Report: "High temperature."'),
+        refusal(400, 'Invalid body: {"max_tokens": 400, "temperature": 0}'),
+    ],
 )
 def test_an_ordinary_failure_changes_no_later_request(server, fault):
     server.script = [fault]
