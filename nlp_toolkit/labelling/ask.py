@@ -15,7 +15,7 @@ from nlp_toolkit.errors import InputError
 from nlp_toolkit.labelling.answer_cache import open_cache
 from nlp_toolkit.labelling.answers import Answer
 from nlp_toolkit.labelling.chat import Chat
-from nlp_toolkit.labelling.endpoint import connect, is_local
+from nlp_toolkit.labelling.endpoint import connect, is_cloud_model, is_local
 from nlp_toolkit.labelling.failures import FailureWatch
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.text.language import beyond_redaction
@@ -47,20 +47,23 @@ def ask(
     For each question's name: the answer (missing where it failed), `_source`, a redacted `_excerpt`, and `_error`.
     A report over `part_length` characters is read in parts. With a `cache` file, nothing is asked twice.
     """
-    reports, remote, patterns = as_reports(reports), not is_local(url), check_patterns(patterns)
-    if remote and not allow_remote:
-        raise InputError(
-            "That address is not on this computer, so reports would leave it. Use a local server such as "
-            "http://127.0.0.1:8080/v1 or, if your institution permits it, add --allow-remote to send redacted text."
-        )
-    if remote and beyond_redaction(reports["text"], language):
-        raise InputError("Redaction is English only, so these reports cannot be sent away. Use a local server.")
+    reports = as_reports(reports)
+    patterns = check_patterns(patterns)
     if not questions or {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
         raise InputError("Give each question a name of its own: --question NAME=TEXT.")
     if part_length < 3 * OVERLAP or timeout <= 0 or not 0 <= retries <= 10:
         raise InputError(f"--part-length must be {3 * OVERLAP} or more, --timeout over 0, and --retries from 0 to 10.")
 
+    remote = not is_local(url) or is_cloud_model(llm)
+    if remote and not allow_remote:
+        raise _would_leave(url)
+
     with connect(url, llm, timeout) as endpoint, open_cache(cache, endpoint.url, llm, seed) as stored:
+        remote = remote or endpoint.forwards(llm)
+        if remote and not allow_remote:
+            raise _would_leave(url)
+        if remote and beyond_redaction(reports["text"], language):
+            raise InputError("Redaction is English only, so these reports cannot be sent away. Use a local server.")
         chat = Chat(endpoint, llm, retries, seed, remote)
         watches = {name: FailureWatch(name) for name in questions}
 
@@ -102,6 +105,17 @@ def ask(
         if answers[name].isna().all():
             raise watches[name].nothing_answered()
     return pd.concat([reports.filter(["report_id", "patient_id"]), answers], axis="columns")
+
+
+def _would_leave(url: str) -> InputError:
+    if is_local(url):
+        problem = "That model runs in a cloud, so reports would leave this computer. Use a local model"
+    else:
+        problem = (
+            "That address is not on this computer, so reports would leave it. Use a local server such as "
+            "http://127.0.0.1:8080/v1"
+        )
+    return InputError(f"{problem} or, if your institution permits it, add --allow-remote to send redacted text.")
 
 
 def _parts(text: str, length: int) -> Iterator[tuple[int, str]]:

@@ -13,6 +13,7 @@ import httpx
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.labelling.answers import MALFORMED
 
 KEY_VARIABLE = "NLP_TOOLKIT_API_KEY"
 _AZURE_PARAMETER = "api-version"
@@ -41,6 +42,16 @@ class Endpoint:
 
     def post(self, body: dict[str, Any]) -> httpx.Response:
         return self.portal.call(self._send, self.client.build_request("POST", self.url, json=body))
+
+    def forwards(self, llm: str) -> bool:
+        """Whether this is an Ollama that passes the model's requests on, as it does for a renamed cloud model."""
+        listing = self.url.copy_with(path=self.url.path.removesuffix("/v1/chat/completions") + "/api/tags")
+        name = llm.strip().lower()
+        with suppress(NoReply, *MALFORMED):  # other servers have no such list
+            models = self.portal.call(self._send, self.client.build_request("GET", listing)).json()["models"]
+            forwarded = {model["name"].lower() for model in models if model.get("remote_host")}
+            return name in forwarded or f"{name}:latest" in forwarded
+        return False
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
         try:
@@ -79,6 +90,11 @@ def is_local(url: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host == "localhost"
+
+
+def is_cloud_model(llm: str) -> bool:
+    """A local Ollama sends requests for these names to its maker's computers."""
+    return llm.strip().lower().removesuffix(":latest").endswith(("-cloud", ":cloud"))
 
 
 def _parsed(url: str) -> httpx.URL:

@@ -64,6 +64,9 @@ def sensible_model(request):
 class Handler(BaseHTTPRequestHandler):
     """Plays the server's `script` first, and then answers as its `model` does."""
 
+    def do_GET(self):
+        self.send(200, self.server.listing if self.path == "/api/tags" else "", {})
+
     def do_POST(self):
         mock = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -113,6 +116,7 @@ def serving(tls=None):
         mock.script = []
         mock.model = sensible_model
         mock.requests = []
+        mock.listing = ""
         mock.closing = Event()
         mock.url = f"{'https' if tls else 'http'}://127.0.0.1:{mock.server_port}/v1"
         if tls:
@@ -558,3 +562,19 @@ def test_a_paid_server_gets_no_extra_request_for_a_likely_count(server, monkeypa
     server.model = CountingModel(fingerprint="")
     asked(server, LONG, allow_remote=True)
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("llm", ["gpt-oss:120b-cloud", "glm:cloud", "GLM:Cloud ", "renamed", "Renamed:latest"])
+def test_a_model_that_ollama_forwards_is_remote(server, llm):
+    server.listing = {"models": [{"name": "renamed:latest", "remote_host": "https://llm.example"}]}
+    with pytest.raises(nt.InputError, match="cloud.*--allow-remote"):
+        asked(server, "Mrs Zorbulax: there is edema.", llm=llm)
+    assert not server.requests
+    asked(server, "Mrs Zorbulax: there is edema.", llm=llm, allow_remote=True)
+    assert "Zorbulax" not in str(server.requests)
+
+
+def test_a_local_model_beside_a_forwarded_one_is_local(server):
+    server.listing = {"models": [{"name": "big:latest", "remote_host": "https://llm.example"}, {"name": "cloudy:7b"}]}
+    asked(server, "Mrs Zorbulax: there is edema.", llm="cloudy:7b")
+    assert "Zorbulax" in str(server.requests)
