@@ -49,6 +49,7 @@ def ask(
     """
     reports = as_reports(reports)
     patterns = check_patterns(patterns)
+    known = [known] if isinstance(known, str) else known
     if not questions or {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
         raise InputError("Give each question a name of its own: --question NAME=TEXT.")
     if part_length < 3 * OVERLAP or timeout <= 0 or not 0 <= retries <= 10:

@@ -578,3 +578,22 @@ def test_a_local_model_beside_a_forwarded_one_is_local(server):
     server.listing = {"models": [{"name": "big:latest", "remote_host": "https://llm.example"}, {"name": "cloudy:7b"}]}
     asked(server, "Mrs Zorbulax: there is edema.", llm="cloudy:7b")
     assert "Zorbulax" in str(server.requests)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("known", ["seen_with", ["seen_with"]])
+def test_excerpts_are_redacted_as_redact_would(server, monkeypatch, known, remote):
+    monkeypatch.setattr(ask, "is_local", lambda _: not remote)
+    text = "Mrs Zorbulax, bed QQ-7, told Quendrith on 03/04/2021 that there is edema"
+    reports = pd.DataFrame({"text": [text], "seen_with": ["Quendrith"]})
+    options = {"known": known, "patterns": {"BED": r"QQ-\d"}}
+    server.model = lambda request: reply("yes", prompt_of(request).split('Report: "')[1].split('"')[0])
+    excerpt = nt.ask(reports, QUESTION, url=server.url, llm="m", allow_remote=remote, **options)["edema_excerpt"][0]
+    assert excerpt == "Mrs [NAME], bed [BED], told [NAME] on [DATE] that there is edema"
+    assert excerpt == nt.redact_reports(reports, **options | {"known": ["seen_with"]})["text"][0]
+
+
+def test_an_excerpt_from_a_later_part_is_redacted_with_the_whole_reports_context(server):
+    text = "Mrs Zorbulax came. " + "The heart is normal. " * 300 + "In Zorbulax there is edema."
+    server.script = [reply("no", ""), reply("yes", "In Zorbulax there is edema.")]
+    assert asked(server, text)["edema_excerpt"][0] == "In [NAME] there is edema"
