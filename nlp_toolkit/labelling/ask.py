@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -12,16 +13,21 @@ from nlp_toolkit.data.reports import as_reports, known_values
 from nlp_toolkit.data.sources import MODEL
 from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.labelling.answer_cache import open_cache
+from nlp_toolkit.labelling.answer_cache import AnswerCache, open_cache
 from nlp_toolkit.labelling.answers import Answer
 from nlp_toolkit.labelling.chat import Chat
 from nlp_toolkit.labelling.endpoint import connect, is_cloud_model, is_local
+from nlp_toolkit.labelling.english import is_english
 from nlp_toolkit.labelling.failures import FailureWatch
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.text.language import beyond_redaction
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
 
 OVERLAP = 300  # characters shared by neighbouring parts of a long report
+SHORTEST_PART = 3 * OVERLAP  # so that each part moves on from the last
+MOST_RETRIES = 10
+USUAL_JOBS = 2  # the server does the work, so this computer's cores are no guide
+_WITHHELD = Answer(None, error="not English so not sent")
 
 
 def ask(
@@ -36,25 +42,63 @@ def ask(
     timeout: float = 120,
     retries: int = 2,
     language: str | None = None,
-    known: Sequence[str] = (),
+    known: str | Sequence[str] = (),
     patterns: Mapping[str, str] | None = None,
     ner: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """Put each yes/no question to the model `llm` at an OpenAI-compatible `url`, for each report.
+    """Put yes/no questions about each report to a language model.
 
-    For each question's name: the answer (missing where it failed), `_source`, a redacted `_excerpt`, and `_error`.
-    A report over `part_length` characters is read in parts. With a `cache` file, nothing is asked twice.
+    Parameters
+    ----------
+    reports
+        A table from `read_reports`.
+    questions
+        Each label's name and its question, such as ``{"edema": "Is edema present?"}``.
+    url
+        An OpenAI-compatible server, such as ``http://127.0.0.1:8080/v1``.
+    llm
+        The model's name on that server.
+    allow_remote
+        Whether English reports may leave this computer, redacted.
+    cache
+        A file of answers, so that nothing is asked twice.
+    part_length
+        A report with more characters is read in overlapping parts.
+    timeout
+        Seconds for each request, from connecting to the reply's last byte.
+    retries
+        Further tries after a failure.
+    language
+        The reports' language. Any but ``"en"`` blanks every excerpt, and refuses a remote server.
+    known, patterns, ner
+        Further identifiers to redact, as in `redact_reports`.
+    seed
+        Passed to the server.
+    jobs
+        Requests at a time; two by default.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The ids and, for each question's name, the answer (missing where it failed), `_source`, a redacted
+        `_excerpt`, and `_error`.
+
+    Raises
+    ------
+    InputError
+        If the server keeps failing, or a question gets no answer at all.
     """
     reports = as_reports(reports)
     patterns = check_patterns(patterns)
-    known = [known] if isinstance(known, str) else known
+    identifiers = known_values(reports, [known] if isinstance(known, str) else known)
     if not questions or {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
         raise InputError("Give each question a name of its own: --question NAME=TEXT.")
-    if part_length < 3 * OVERLAP or timeout <= 0 or not 0 <= retries <= 10:
-        raise InputError(f"--part-length must be {3 * OVERLAP} or more, --timeout over 0, and --retries from 0 to 10.")
-
+    if part_length < SHORTEST_PART or timeout <= 0 or not 0 <= retries <= MOST_RETRIES:
+        raise InputError(
+            f"--part-length must be {SHORTEST_PART} or more, --timeout over 0, and --retries from 0 to {MOST_RETRIES}."
+        )
     remote = not is_local(url) or is_cloud_model(llm)
     if remote and not allow_remote:
         raise _would_leave(url)
@@ -65,47 +109,78 @@ def ask(
             raise _would_leave(url)
         if remote and beyond_redaction(reports["text"], language):
             raise InputError("Redaction is English only, so these reports cannot be sent away. Use a local server.")
-        chat = Chat(endpoint, llm, retries, seed, remote)
-        watches = {name: FailureWatch(name) for name in questions}
+        labeller = _Labeller(
+            chat=Chat(endpoint, llm, retries, seed, remote),
+            cache=stored,
+            questions=questions,
+            watches={name: FailureWatch(name) for name in questions},
+            part_length=part_length,
+            remote=remote,
+            language=language,
+            patterns=patterns,
+            ner=ner,
+        )
+        work = list(zip(reports["text"], identifiers, strict=True))
+        rows = list(run_jobs(labeller.label, work, "Asking the language model", jobs or USUAL_JOBS))
 
-        def answer(question: str, part: str) -> Answer:
-            if earlier := stored.get(question, part):
-                return earlier
-            fresh = chat.ask(question, part)
-            if not fresh.error:
-                stored.put(question, part, fresh)
-            return fresh
-
-        def label(report: tuple[str, list[str]]) -> dict[str, object]:
-            text, row = report[0], dict[str, object]()
-            spans = identifier_spans(*report, patterns, ner)
-            if remote:
-                text, spans = replace_spans(text, spans), []
-            for name, question in questions.items():
-                found, at = Answer(None, error="empty report"), 0
-                for number, (offset, part) in enumerate(_parts(text, part_length)):
-                    own = answer(question, part)
-                    watches[name].note(own)
-                    if own.yes or not number or own.error:  # a yes anywhere decides; a no needs every part
-                        found, at = own, offset
-                    if own.yes:
-                        break
-                excerpt = replace_spans(text, spans, at + found.start, at + found.end) if found.end else ""
-                row |= {
-                    name: found.yes,
-                    f"{name}_source": MODEL,
-                    f"{name}_excerpt": " ".join(excerpt.split()),
-                    f"{name}_error": found.error,
-                }
-            return row
-
-        work = list(zip(reports["text"], known_values(reports, known), strict=True))
-        rows = list(run_jobs(label, work, "Asking the language model", jobs or 2))
     answers = pd.DataFrame(rows, reports.index).astype(dict.fromkeys(questions, "Int8"))
-    for name in questions:
+    for name, watch in labeller.watches.items():
         if answers[name].isna().all():
-            raise watches[name].nothing_answered()
+            raise watch.nothing_answered()
     return pd.concat([reports.filter(["report_id", "patient_id"]), answers], axis="columns")
+
+
+@dataclass(frozen=True)
+class _Labeller:
+    chat: Chat
+    cache: AnswerCache
+    questions: Mapping[str, str]
+    watches: Mapping[str, FailureWatch]
+    part_length: int
+    remote: bool
+    language: str | None
+    patterns: Mapping[str, str] | None
+    ner: str | None
+
+    def label(self, report: tuple[str, list[str]]) -> dict[str, object]:
+        """A row of the output, from a report's text and the identifiers known for it."""
+        text, identifiers = report
+        can_redact = self.language in (None, "en") and is_english(text)
+        spans = identifier_spans(text, identifiers, self.patterns, self.ner) if can_redact else []
+        if self.remote:
+            text = replace_spans(text, spans)
+            spans = []
+        row: dict[str, object] = {}
+        for name in self.questions:
+            answer = _WITHHELD if self.remote and not can_redact else self._answer_report(name, text)
+            excerpt = replace_spans(text, spans, answer.start, answer.end) if can_redact else ""
+            row[name] = answer.yes
+            row[f"{name}_source"] = MODEL
+            row[f"{name}_excerpt"] = " ".join(excerpt.split())
+            row[f"{name}_error"] = answer.error
+        return row
+
+    def _answer_report(self, name: str, text: str) -> Answer:
+        """A yes in any part decides. A no needs every part."""
+        verdict = None
+        for offset, part in _parts(text, self.part_length):
+            answer = self._answer_part(self.questions[name], part)
+            self.watches[name].note(answer)
+            if answer.end:
+                answer = answer._replace(start=offset + answer.start, end=offset + answer.end)
+            if answer.yes:
+                return answer
+            if verdict is None or answer.error:
+                verdict = answer
+        return verdict or Answer(None, error="empty report")
+
+    def _answer_part(self, question: str, part: str) -> Answer:
+        if stored := self.cache.get(question, part):
+            return stored
+        answer = self.chat.ask(question, part)
+        if not answer.error:
+            self.cache.put(question, part, answer)
+        return answer
 
 
 def _would_leave(url: str) -> InputError:

@@ -597,3 +597,41 @@ def test_an_excerpt_from_a_later_part_is_redacted_with_the_whole_reports_context
     text = "Mrs Zorbulax came. " + "The heart is normal. " * 300 + "In Zorbulax there is edema."
     server.script = [reply("no", ""), reply("yes", "In Zorbulax there is edema.")]
     assert asked(server, text)["edema_excerpt"][0] == "In [NAME] there is edema"
+
+
+FOREIGN = {
+    "French": "Pas de cardiomégalie. Absence de scoliose chez madame Lefebvre de Nantes.",
+    "German": "Befund: Das Herz ist deutlich vergrößert. Großer Pleuraerguss in Lefebvre.",
+    "Spanish": "Silueta cardíaca muy aumentada de tamaño. No hay neumotórax, Lefebvre.",
+    "Italian": "Versamento pleurico a destra in paziente Lefebvre.",
+    "Russian": "У пациента Lefebvre отёк лёгких.",
+    "English first": "The heart is normal. " * 60 + "Il y a un œdème chez Lefebvre, qui ne le savait pas avant hier.",
+}
+
+
+@pytest.mark.parametrize("text", FOREIGN.values(), ids=FOREIGN)
+def test_a_foreign_report_is_labelled_locally_without_an_excerpt(server, text):
+    server.script = [reply("yes", " ".join(text.split()[-8:]))]
+    table = asked(server, text, EDEMA)
+    assert table["edema"].tolist() == [1, 1]
+    assert table["edema_excerpt"].tolist() == ["", "is edema"]
+
+
+@pytest.mark.parametrize("text", ["Cardiomegaly", "Old MI", "Mild cardiomegaly, small pleural effusions"])
+def test_terse_english_keeps_its_excerpt(server, text):
+    server.script = [reply("yes", text)]
+    assert asked(server, text)["edema_excerpt"].tolist() == [text]
+
+
+def test_a_stated_language_blanks_excerpts_and_refuses_another_machine(server):
+    assert asked(server, EDEMA, language="nl")["edema_excerpt"].tolist() == [""]
+    with pytest.raises(nt.InputError, match="English only"):
+        asked(server, EDEMA, language="nl", llm="big:cloud", allow_remote=True)
+
+
+@pytest.mark.parametrize("language", [None, "en"])
+def test_a_foreign_report_among_a_thousand_is_not_sent_away(server, language):
+    table = asked(server, *[EDEMA] * 1000, *FOREIGN.values(), llm="big:cloud", allow_remote=True, language=language)
+    assert len(server.requests) == 1
+    assert table["edema"].tolist() == [1] * 1000 + [pd.NA] * len(FOREIGN)
+    assert set(table["edema_error"][1000:]) == {"not English so not sent"}
