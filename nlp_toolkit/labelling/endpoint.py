@@ -16,6 +16,8 @@ from nlp_toolkit.errors import InputError
 from nlp_toolkit.labelling.answers import MALFORMED
 
 KEY_VARIABLE = "NLP_TOOLKIT_API_KEY"
+TIMED_OUT = "time-out"
+NO_CONNECTION = "no connection"
 _AZURE_PARAMETER = "api-version"
 _ENTRA_TOKEN_START = "eyJ"  # as every JSON web token starts; Azure takes these as bearer tokens, unlike its keys
 
@@ -47,8 +49,14 @@ class Endpoint:
         """Whether this is an Ollama that passes the model's requests on, as it does for a renamed cloud model."""
         listing = self.url.copy_with(path=self.url.path.removesuffix("/v1/chat/completions") + "/api/tags")
         name = llm.strip().lower()
-        with suppress(NoReply, *MALFORMED):  # other servers have no such list
-            models = self.portal.call(self._send, self.client.build_request("GET", listing)).json()["models"]
+        try:
+            response = self.portal.call(self._send, self.client.build_request("GET", listing))
+        except NoReply as error:
+            if str(error) == TIMED_OUT:
+                raise InputError("The server did not list its models in time. Raise --timeout.") from None
+            return False  # nothing can be sent to it, and the cache may have every answer
+        with suppress(*MALFORMED):  # other servers have no such list
+            models = response.json()["models"]
             forwarded = {model["name"].lower() for model in models if model.get("remote_host")}
             return name in forwarded or f"{name}:latest" in forwarded
         return False
@@ -57,14 +65,14 @@ class Endpoint:
         try:
             return await asyncio.wait_for(self.client.send(request), self.timeout)
         except TimeoutError:
-            raise NoReply("time-out") from None
+            raise NoReply(TIMED_OUT) from None
         except httpx.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise InputError(
                     "The server's certificate is not trusted, or is not for that address. If your institution issued "
                     "it, name the issuer's certificate in the environment variable SSL_CERT_FILE."
                 ) from None
-            raise NoReply("no connection") from None
+            raise NoReply(NO_CONNECTION) from None
 
 
 @contextmanager

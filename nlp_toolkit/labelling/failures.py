@@ -4,6 +4,7 @@ from threading import Lock
 
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.labelling.answers import CONTEXT_TOO_SMALL, CUT_OFF, FILTERED, INVALID, SCRAP, UNFOUNDED, Answer
+from nlp_toolkit.labelling.endpoint import NO_CONNECTION, TIMED_OUT
 from nlp_toolkit.labelling.refusals import quoting
 
 MOST_SERVER_FAULTS = 5  # in a row. Each was retried where that could help, so this is no passing trouble
@@ -12,8 +13,8 @@ MOST_OPENING_FAILURES = 10  # of any kind, before the first answer. Even a weak 
 # past a stretch of such reports.
 _REPORT_FAULTS = {CONTEXT_TOO_SMALL, CUT_OFF, FILTERED, INVALID, SCRAP, UNFOUNDED}
 _REMEDIES = {
-    "no connection": "Check that the server runs at --url.",
-    "time-out": "Raise --timeout, or lower --jobs.",
+    NO_CONNECTION: "Check that the server runs at --url.",
+    TIMED_OUT: "Raise --timeout, or lower --jobs.",
     "HTTP 429": "Wait, lower --jobs, or check the account's quota.",
     CONTEXT_TOO_SMALL: "Give the server a larger context, or lower --part-length.",
     CUT_OFF: "Give the server a larger context, or use another model.",

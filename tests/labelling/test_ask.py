@@ -65,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
     """Plays the server's `script` first, and then answers as its `model` does."""
 
     def do_GET(self):
-        self.send(200, self.server.listing if self.path == "/api/tags" else "", {})
+        self.play(self.server.listing if self.path == "/api/tags" else 404)
 
     def do_POST(self):
         mock = self.server
@@ -116,7 +116,7 @@ def serving(tls=None):
         mock.script = []
         mock.model = sensible_model
         mock.requests = []
-        mock.listing = ""
+        mock.listing = 404
         mock.closing = Event()
         mock.url = f"{'https' if tls else 'http'}://127.0.0.1:{mock.server_port}/v1"
         if tls:
@@ -572,6 +572,13 @@ def test_a_model_that_ollama_forwards_is_remote(server, llm):
     assert not server.requests
     asked(server, "Mrs Zorbulax: there is edema.", llm=llm, allow_remote=True)
     assert "Zorbulax" not in str(server.requests)
+
+
+def test_nothing_is_sent_while_forwarding_is_unknown(server):
+    server.listing = "silence"
+    with pytest.raises(nt.InputError, match="did not list its models"):
+        asked(server, EDEMA, timeout=0.2)
+    assert not server.requests
 
 
 def test_a_local_model_beside_a_forwarded_one_is_local(server):
