@@ -17,9 +17,9 @@ from nlp_toolkit.labelling.answer_cache import AnswerCache, open_cache
 from nlp_toolkit.labelling.answers import Answer
 from nlp_toolkit.labelling.chat import Chat
 from nlp_toolkit.labelling.endpoint import connect, is_cloud_model, is_local
-from nlp_toolkit.labelling.english import is_english
 from nlp_toolkit.labelling.failures import FailureWatch
 from nlp_toolkit.parallel import run_jobs
+from nlp_toolkit.text.english import is_english
 from nlp_toolkit.text.language import beyond_redaction
 from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
 

@@ -12,6 +12,8 @@ from nlp_toolkit.text.wordlists import look_up
 STRETCH = 1000  # characters, which is as many as `guess_language` reads
 FEWEST_FOREIGN_STOP_WORDS = 2  # one may be an abbreviation, such as "MI"
 FEWEST_WORDS_TO_JUDGE = 4
+PLAINLY_ENGLISH = (" the ", " of ", " and ", " with ")  # none is a word of our other languages but Dutch "of"
+FEWEST_PLAINLY_ENGLISH = 2  # of those; a stretch that has them needs no slower test
 LEAST_ORDINARY_SHARE = 0.2  # of words. Even a terse English sentence, all jargon, rarely has fewer
 
 
@@ -23,9 +25,12 @@ def is_english(text: str) -> bool:
 
 
 def _is_foreign(text: str) -> bool:
+    lower = text.lower()
+    if sum(word in lower for word in PLAINLY_ENGLISH) >= FEWEST_PLAINLY_ENGLISH:
+        return False
     if guess_language(text) not in ("en", None):
         return True
-    words = re.findall(r"[^\W\d_]{2,}", text.lower())
+    words = re.findall(r"[^\W\d_]{2,}", lower)
     return _has_foreign_stop_words(set(words)) or _lacks_ordinary_words(words)
 
 
