@@ -13,7 +13,6 @@ from nlp_toolkit.cli.options import (
     Identifiers,
     Jobs,
     Joining,
-    Known,
     Labels,
     Language,
     Models,
@@ -90,9 +89,9 @@ def predict(
     reports: Reports,
     out: OutFile,
     reading: Reading,
+    identifiers: Identifiers,
     model: OneModel = None,
     evidence: Annotated[bool, Option("--evidence", help="Add the deciding sentence, redacted.")] = False,
-    known: Known = None,
     by_patient: Annotated[
         bool, Option("--by-patient", help="One row per patient: any positive, and its first date.")
     ] = False,
@@ -106,20 +105,21 @@ def predict(
     """Label reports with a trained model. Run it again to resume."""
     from nlp_toolkit.data.saved import is_risk_model
     from nlp_toolkit.data.writing import write_blocks
-    from nlp_toolkit.studies.predict import predict_file
+    from nlp_toolkit.studies.predict import count_flags, predict_file
 
-    options = {"model": model, "evidence": evidence, "known": known or (), "by_patient": by_patient, "date": date}
+    options = {"model": model, "evidence": evidence, "by_patient": by_patient, "date": date} | identifiers.settings()
     with claimed_file(out, "predict", overwrite, reports, folder) as output:
         if is_risk_model(folder):
             table = nt.predict(folder, reading.read_for(folder, reports), **options)
             with output.draft() as draft:
                 write_blocks([table], draft)
-            return f"Wrote {len(table):,} cases to {out}: {table.iloc[:, -1].sum():,} flagged for unknown or missing values."
+            flagged = count_flags(table)["flagged"]
+            return f"Wrote {len(table):,} cases to {out}: {flagged:,} flagged for values unlike those in training."
         counts = predict_file(folder, reports, output, asdict(reading), scheduler or jobs, day_first, **options)
     return (
         f"Wrote {counts['rows']:,} {'patients' if by_patient else 'reports'} to {out}: {counts['flagged']:,} flagged "
-        f"for review, of which {counts['empty']:,} have no text and so no answer.\nReports that trained the "
-        "model repeat their labels: judge its accuracy by the study's page."
+        f"for review, of which {counts['empty']:,} for having no text and {counts['unlike training']:,} for being "
+        "unlike the training reports.\nThe answers are the model's: judge their accuracy by the study's page."
     )
 
 

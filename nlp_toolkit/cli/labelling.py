@@ -68,9 +68,7 @@ def ask(
     identifiers: Identifiers,
     allow_remote: Annotated[bool, Option("--allow-remote", help="Send redacted text to another computer.")] = False,
     part_length: Annotated[int, Option(help="Longer reports are read in parts.", metavar="CHARACTERS")] = 4000,
-    timeout: Annotated[
-        float, Option(help="How long to wait for each reply, to its last byte.", metavar="SECONDS")
-    ] = 120,
+    timeout: Annotated[float, Option(help="The wait for each whole reply.", metavar="SECONDS")] = 120,
     retries: Annotated[int, Option(help="Further tries after a failure.", metavar="N")] = 2,
     language: Language = None,
     overwrite: Overwrite = False,

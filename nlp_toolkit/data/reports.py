@@ -172,6 +172,7 @@ def refuse_blank_patients(reports: pd.DataFrame) -> None:
 
 def identifying_columns(reports: pd.DataFrame, named: Iterable[str]) -> list[str]:
     """The ids, the columns whose headers say that they hold a person's name or number, and those `named`."""
+    named = [named] if isinstance(named, str) else named
     found = [column for column in reports.columns if IDENTIFYING.fullmatch(re.sub(r"[\W_]+", "", str(column).lower()))]
     found = [name for name in found if name in OPTIONS or not _is_yes_no(reports[name])]  # nursing_home_resident
     return list(dict.fromkeys([*found, *(require_column(reports, name, "--known") for name in named)]))

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -19,7 +20,8 @@ from nlp_toolkit.errors import InputError
 FILES = ("model.json", "arrays.npz")
 WORDS_FILE = "words.txt"  # for people to read; loading ignores it
 TEXT_MODEL, RISK_MODEL = "nlp-toolkit text model", "nlp-toolkit risk model"
-FORMAT_VERSIONS = {TEXT_MODEL: 1, RISK_MODEL: 1}
+FORMAT_VERSIONS = {TEXT_MODEL: 2, RISK_MODEL: 2}
+STUDY_FILE = "study.toml"
 
 
 def fields_of(instance: Any) -> dict[str, Any]:
@@ -75,6 +77,25 @@ def model_folder(path: str | PathLike[str]) -> Path:
     if folder is None:
         raise InputError(f"There is no saved model in {path}. Name the folder that train or risk wrote.")
     return folder
+
+
+def study_folder(path: str | PathLike[str]) -> Path:
+    """The folder that holds the model's study, if that came with it."""
+    folder = model_folder(path).resolve()
+    return folder.parent if folder.name == "model" else folder
+
+
+def study_settings(path: str | PathLike[str]) -> dict[str, Any]:
+    """What the model's study was asked to do. Empty where only the model is at hand."""
+    try:
+        return dict(tomllib.loads((study_folder(path) / STUDY_FILE).read_text(encoding="utf-8-sig"))["settings"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def model_checksum(path: str | PathLike[str]) -> str:
+    """It covers the arrays too, because model.json holds a checksum of them."""
+    return hashlib.sha256((model_folder(path) / FILES[0]).read_bytes()).hexdigest()
 
 
 def is_risk_model(path: str | PathLike[str]) -> bool:

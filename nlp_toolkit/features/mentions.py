@@ -38,9 +38,13 @@ def _pattern(word: str) -> str:
 
 
 def is_like(corpus: Corpus, word: str) -> Array:
+    return matching_stems(corpus, _pattern(word))
+
+
+def matching_stems(corpus: Corpus, pattern: str) -> Array:
     """A flag for each stem of the corpus."""
     stems = corpus.derive("stems", lambda: pa.array(corpus.stems, pa.string()))
-    return corpus.derive(("like", word), lambda: np.asarray(match_substring_regex(stems, _pattern(word))))
+    return corpus.derive(("like", pattern), lambda: np.asarray(match_substring_regex(stems, pattern)))
 
 
 def mentions(corpus: Corpus, names: Sequence[Name]) -> Mentions:

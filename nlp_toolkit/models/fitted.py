@@ -1,37 +1,26 @@
 """One label's trained model, with everything that turns its scores into answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from nlp_toolkit.data.labels import YES_NO, reported_classes
 from nlp_toolkit.features.phrases import MARKS, with_pieces
 from nlp_toolkit.features.terms import Lookup, Scheme
-from nlp_toolkit.models.calibration import Calibration, confidence
+from nlp_toolkit.models.calibration import Calibration
+from nlp_toolkit.models.familiarity import Familiarity
 from nlp_toolkit.models.registry import MODELS
-from nlp_toolkit.models.task import Scorer, Task
+from nlp_toolkit.models.review import Answers, Reason, ReviewRule, low_confidence
+from nlp_toolkit.models.task import Scorer, Task, at_most
+from nlp_toolkit.models.wording import class_names, telling_words
 from nlp_toolkit.text.corpus import Corpus, build_corpus
 from nlp_toolkit.text.language import Rules
 
 Array = np.ndarray
 DEFAULT_ACCURACY = 0.95
-
-
-class Answers(NamedTuple):
-    rows: Array
-    probability: Array  # report by class
-    answer: Array
-    review: Array
-
-    @classmethod
-    def join(cls, parts: list["Answers"]) -> "Answers":
-        order = np.argsort(np.concatenate([part.rows for part in parts]))
-        return cls(*(np.concatenate(values)[order] for values in zip(*parts, strict=True)))
-
-    def where(self, mask: Array) -> "Answers":
-        return Answers(*(values[mask] for values in self))
+UNLABELLED_FOR_REVIEW = 1500  # reports that show how much a rule would flag
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +32,10 @@ class Fitted:
     shares: list[float]  # of the training reports
     scorer: Scorer
     calibration: Calibration
-    has_positive: bool = True
+    has_positive: bool
+    review: ReviewRule
+    familiarity: Familiarity | None  # None for a model that only ranks, or that is from format 1
+    parameters: dict[str, Any]  # those of a ReportClassifier that would be fitted in the same way
 
     @property
     def yes_no(self) -> bool:
@@ -57,32 +49,68 @@ class Fitted:
     def words(self) -> set[str]:
         """Every stem that it took from the reports."""
         terms = [*getattr(self.scorer, "terms", ()), *getattr(self.scorer, "words", ())]
+        terms += self.familiarity.stems if self.familiarity else []
         return {word for term in terms for word in term.split()} - set(MARKS)
 
     def answer(self, corpus: Corpus, rows: Array | None = None) -> Answers:
-        """A report with no word that the model knows is flagged, whatever its score."""
+        return self.review.apply(self.shares, corpus, self.first_answer(corpus, rows))
+
+    def first_answer(self, corpus: Corpus, rows: Array | None = None) -> Answers:
+        """Flagged only where it is unsure, empty or unlike the training reports."""
         rows = np.arange(len(corpus)) if rows is None else rows
         answers = _decide(self.calibration, rows, self.scorer.scores(corpus, rows))
-        return answers._replace(review=answers.review | ~self.scorer.knows(corpus, rows))
+        unlike = ~self.scorer.knows(corpus, rows)
+        if self.familiarity:
+            unlike |= self.familiarity.unlike(corpus, rows, self.review.is_named(corpus, rows))
+        answers.reason[unlike] = Reason.UNLIKE_TRAINING
+        answers.reason[corpus.empty[rows]] = Reason.EMPTY
+        return answers
 
 
-def fit_model(model: str, task: Task, accuracy: float = DEFAULT_ACCURACY) -> tuple[Fitted, Answers]:
-    """The model, and its answers on the reports that were held out to tune it."""
+def fit_model(model: str, task: Task, accuracy: float | None = DEFAULT_ACCURACY) -> tuple[Fitted, Answers]:
+    """The model, and its answers on the reports that were held out to tune it. With no `accuracy`, flags are unset."""
     scorer, held = MODELS[model].scorer.fit(task)
     label = task.label
-    calibration = Calibration.fit(held.scores, label.codes[held.rows], accuracy, label.has_positive)
+    calibration = Calibration.fit(held.scores, label.codes[held.rows], accuracy or DEFAULT_ACCURACY, label.has_positive)
     shares = np.bincount(label.codes[task.rows], minlength=len(label.classes)) / len(task.rows)
-    values = [0, 1] if label.yes_no else list(label.classes)
     fitted = Fitted(
-        label.name, model, list(label.classes), values, shares.tolist(), scorer, calibration, label.has_positive
+        label=label.name,
+        model=model,
+        classes=list(label.classes),
+        values=[0, 1] if label.yes_no else list(label.classes),
+        shares=shares.tolist(),
+        scorer=scorer,
+        calibration=calibration,
+        has_positive=label.has_positive,
+        review=ReviewRule([[] for _ in label.classes], [], None),
+        familiarity=None,
+        parameters={"seed": task.seed, "keywords": list(task.keywords), "grid": task.grid, "review_accuracy": accuracy},
     )
-    return fitted, _decide(calibration, *held)
+    tuned = _decide(calibration, *held)
+    if accuracy is None:
+        return fitted, tuned
+    fitted = _with_review(fitted, task, tuned)
+    return fitted, fitted.review.apply(fitted.shares, task.corpus, tuned)
+
+
+def _with_review(fitted: Fitted, task: Task, tuned: Answers) -> Fitted:
+    names = class_names(task.label, task.keywords, task.corpus.rules)[0]
+    if len(fitted.reported) == 1:
+        names[1] += [word for word in telling_words(task) if word not in names[1]]
+    fitted = replace(fitted, review=ReviewRule(names, [], None), familiarity=Familiarity.fit(task))
+    seen = [tuned]
+    if len(task.unlabelled):
+        unlabelled = fitted.first_answer(task.corpus, at_most(task.unlabelled, UNLABELLED_FOR_REVIEW, task.seed))
+        seen.append(unlabelled.where(unlabelled.reason != Reason.UNLIKE_TRAINING))
+    answers = Answers.join(seen)
+    truth = np.where(np.isin(answers.rows, tuned.rows), task.label.codes[answers.rows], -1)
+    return replace(fitted, review=ReviewRule.fit(names, fitted.shares, task.corpus, answers, truth))
 
 
 def _decide(calibration: Calibration, rows: Array, scores: Array) -> Answers:
     probability = calibration.probabilities(scores)
     answers = calibration.answers(probability)
-    return Answers(rows, probability, answers, confidence(probability, answers) < calibration.cutoff)
+    return Answers(rows, probability, answers, low_confidence(probability, answers, calibration.cutoff))
 
 
 class Reader:

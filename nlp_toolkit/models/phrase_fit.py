@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from nlp_toolkit.data.labels import Label
-from nlp_toolkit.data.positive import denies
-from nlp_toolkit.features.mentions import Name, is_like, mentioned, names_of
+from nlp_toolkit.features.mentions import is_like, mentioned
 from nlp_toolkit.features.phrases import Phrases, with_pieces
 from nlp_toolkit.features.terms import terms_of
 from nlp_toolkit.features.topics import Topics, learn_topics
 from nlp_toolkit.features.vocabulary import allowed_terms
 from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
+from nlp_toolkit.models.wording import class_names
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
@@ -51,7 +50,7 @@ class Learner:
             ("background", self.read.tobytes()), lambda: _background(self.corpus, self.read, task.patients)
         )
         self._terms = terms_of(self.corpus, Phrases())
-        self.names, hints = _names(task.label, list(task.keywords), self.corpus)
+        self.names, hints = class_names(task.label, task.keywords, self.corpus.rules)
         self._mentions = np.hstack([mentioned(self.corpus, names) for names in self.names])
         self._named = []  # for each head, how many words of its names each phrase has
         for head in task.heads:
@@ -103,17 +102,6 @@ def _background(corpus: Corpus, rows: Array, patients: Array) -> _Background:
     prior *= allowed.reports / (allowed.reports + RARE_BELOW)
     topics = learn_topics(corpus, at_most(rows, MOST_UNLABELLED, 0), patients)
     return _Background(topics, allowed.columns, words, prior.astype(np.float32))
-
-
-def _names(label: Label, keywords: list[str], corpus: Corpus) -> tuple[list[list[Name]], list[Name]]:
-    """Each class's names, and further words that only hint at which phrases matter."""
-    own = names_of([label.name, *keywords], corpus.rules)
-    if label.yes_no:
-        return [[], own], []
-    if len(label.reported) == 1 and denies(*(name.casefold() for name in label.classes)):  # No edema, Edema
-        return [[], own + names_of([label.classes[1]], corpus.rules)], []
-    spoken = [f"{label.name} {name}" if name.isdigit() else name for name in label.classes]
-    return [names_of([name], corpus.rules) for name in spoken], own
 
 
 def _left_out(features: Array, targets: Array) -> Array:

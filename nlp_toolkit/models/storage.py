@@ -1,15 +1,24 @@
 """A study's text models, and how they are saved."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, is_dataclass
 from os import PathLike
+from typing import Any
 
-from nlp_toolkit.data.saved import TEXT_MODEL, fields_of, reading_model, write_model
+import numpy as np
+
+from nlp_toolkit.data.labels import Label
+from nlp_toolkit.data.saved import TEXT_MODEL, fields_of, reading_model, study_settings, write_model
 from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError, listing
 from nlp_toolkit.models.calibration import Calibration
+from nlp_toolkit.models.familiarity import Familiarity
 from nlp_toolkit.models.fitted import Fitted
 from nlp_toolkit.models.registry import MODELS
+from nlp_toolkit.models.review import ReviewRule
+from nlp_toolkit.models.wording import class_names
 from nlp_toolkit.text.language import Rules
+from nlp_toolkit.text.privacy import Privacy
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +27,18 @@ class ModelSet:
 
     rules: Rules
     fitted: list[Fitted]
+    privacy: Privacy = field(default_factory=Privacy)  # saved in the study's own file, and not with the models
+    privacy_used: Sequence[str] = ()  # the names of its settings, which are
+
+    def full_privacy(self, given: Privacy) -> Privacy:
+        """The study's settings and those `given`. They must cover all that training had."""
+        privacy = self.privacy.adding(given)
+        if missing := [name for name in self.privacy_used if name not in privacy.in_use]:
+            raise InputError(
+                f"The model was trained with --{missing[0]}, and its evidence needs the same redaction. Name the whole "
+                f"folder that train wrote, or give --{missing[0]} again."
+            )
+        return privacy
 
     def choose(self, model: str | None = None, labels: list[str] | None = None) -> list[Fitted]:
         """One model for each label."""
@@ -34,18 +55,39 @@ class ModelSet:
         return [chosen[column_key(label)] for label in labels] if labels else list(chosen.values())
 
     def save(self, path: str | PathLike[str]) -> None:
-        models = [
-            fields_of(one) | {"scorer": fields_of(one.scorer), "calibration": fields_of(one.calibration)}
-            for one in self.fitted
-        ]
-        words = {word for one in self.fitted for word in one.words}
-        write_model(path, TEXT_MODEL, {"rules": self.rules.model_dump(), "models": models}, words)
+        content = {
+            "rules": self.rules.model_dump(),
+            "privacy_used": list(self.privacy_used or self.privacy.in_use),
+            "models": list(map(_as_entry, self.fitted)),
+        }
+        write_model(path, TEXT_MODEL, content, {word for one in self.fitted for word in one.words})
 
 
 def load_models(path: str | PathLike[str]) -> ModelSet:
     with reading_model(path, TEXT_MODEL) as content:
-        fitted = []
-        for entry in content["models"]:
-            scorer = MODELS[entry["model"]].scorer(**entry["scorer"])
-            fitted.append(Fitted(**entry | {"scorer": scorer, "calibration": Calibration(**entry["calibration"])}))
-        return ModelSet(Rules(**content["rules"]), fitted)
+        rules = Rules(**content["rules"])
+        fitted = [_from_entry(entry, rules) for entry in content["models"]]
+        return ModelSet(rules, fitted, Privacy.of(study_settings(path)), content.get("privacy_used", ()))
+
+
+def _as_entry(fitted: Fitted) -> dict[str, Any]:
+    return {name: fields_of(value) if is_dataclass(value) else value for name, value in fields_of(fitted).items()}
+
+
+def _from_entry(entry: dict[str, Any], rules: Rules) -> Fitted:
+    if "review" not in entry:
+        entry = entry | _added_in_format_2(entry, rules)
+    parts: dict[str, Any] = {
+        "scorer": MODELS[entry["model"]].scorer(**entry["scorer"]),
+        "calibration": Calibration(**entry["calibration"]),
+        "review": ReviewRule(**entry["review"]),
+        "familiarity": entry["familiarity"] and Familiarity(**entry["familiarity"]),
+    }
+    return Fitted(**entry | parts)
+
+
+def _added_in_format_2(entry: dict[str, Any], rules: Rules) -> dict[str, Any]:
+    """Values with which a model of format 1 gives the answers and flags that it always gave."""
+    label = Label(entry["label"], tuple(entry["classes"]), np.zeros(0, int))
+    review = {"names": class_names(label, (), rules)[0], "wordings": [], "gain_cutoff": None}
+    return {"has_positive": True, "review": review, "familiarity": None, "parameters": {}}

@@ -1,6 +1,6 @@
 """Reports made ready for training: tokenised, with their identifiers marked and their patients numbered."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from nlp_toolkit.text.corpus import Corpus, Screen, build_corpus
 from nlp_toolkit.text.language import Rules
 from nlp_toolkit.text.names import Span
-from nlp_toolkit.text.redaction import identifier_spans
+from nlp_toolkit.text.privacy import Privacy
 from nlp_toolkit.text.wordlists import could_identify
 
 Array = np.ndarray
@@ -16,16 +16,13 @@ TEMPLATE_COPIES = 4
 
 
 def training_corpus(
-    texts: Sequence[str],
-    rules: Rules,
-    known: Sequence[Sequence[str]] | None = None,
-    patterns: Mapping[str, str] | None = None,
-    ner: str | None = None,
+    texts: Sequence[str], rules: Rules, privacy: Privacy | None = None, known: Sequence[Sequence[str]] | None = None
 ) -> Corpus:
     """`known[i]` are values that identify the patient of text i."""
+    find = (privacy or Privacy()).spans
 
     def identifiers(text: int) -> list[Span]:
-        return identifier_spans(texts[text], known[text] if known else (), patterns, ner)
+        return find(texts[text], known[text] if known else ())
 
     return build_corpus(texts, rules, Screen(identifiers, partial(could_identify, language=rules.language)))
 

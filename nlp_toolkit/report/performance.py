@@ -11,7 +11,6 @@ from nlp_toolkit.report.charts import Chart
 from nlp_toolkit.report.curves import Curve, Triage, performance_chart
 from nlp_toolkit.report.page import Section, counted, in_cell, in_words, p_value, percent, series, shown
 from nlp_toolkit.report.scored import Scored
-from nlp_toolkit.stats.metrics import share_interval
 from nlp_toolkit.stats.resampling import RESAMPLES
 
 FEW_CASES = 10
@@ -93,14 +92,6 @@ def result_sections(scored: list[Scored], chosen: Mapping[str, Scored]) -> list[
                 _metrics_table(scored, chosen, _ANSWERS),
             ],
         ),
-        Section(
-            "Reports left to a person",
-            [
-                "predict flags the reports that a model is unsure of. This is what the flag did on reports that had "
-                "no part in setting it.",
-                pd.DataFrame(map(_review_row, chosen.values())),
-            ],
-        ),
     ]
 
 
@@ -141,7 +132,7 @@ def label_chart(scored: list[Scored], chosen: Scored) -> Chart:
     subject = f"{label.name}, {chosen.model}" if len(drawn) == 1 else label.name
     each = ", each class against the rest" * (len(label.reported) > 1)
     caption = (
-        f"{subject}{each}. Dashed lines are chance or perfect calibration. The dot under Review is the flag's cut-off."
+        f"{subject}{each}. Dashed lines are chance or perfect calibration. The dot under Review is what the flag did."
     )
     return performance_chart(f"performance-{label.name}", caption, curves, triage)
 
@@ -168,14 +159,3 @@ def _metrics_table(scored: list[Scored], chosen: Mapping[str, Scored], columns: 
             }
 
     return shown(row for one in scored for row in rows(one))
-
-
-def _review_row(scored: Scored) -> dict[str, object]:
-    flagged, sample = scored.answers.review, scored.sample
-    return {
-        "Label": scored.label.name,
-        "Model": scored.model,
-        "Flagged": f"{flagged.sum():,} ({percent(flagged.mean())})",
-        "Accuracy of the rest": in_words(*share_interval(scored.right, sample, ~flagged), 3),
-        "Errors that were flagged": f"{(flagged & ~scored.right).sum():,} of {(~scored.right).sum():,}",
-    }

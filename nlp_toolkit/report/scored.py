@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.labels import Label
-from nlp_toolkit.models.fitted import Answers
+from nlp_toolkit.models.review import Answers
 from nlp_toolkit.parallel import Workers, run_jobs
 from nlp_toolkit.stats.comparison import benjamini_hochberg, delong, mcnemar, resampled_difference
 from nlp_toolkit.stats.metrics import mean_over_classes, metric_table, resampled_auc, resampled_share

@@ -16,7 +16,7 @@ from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
 from nlp_toolkit.models.training_corpus import presumed_patients, training_corpus
 from nlp_toolkit.text.corpus import Corpus
 from nlp_toolkit.text.language import assume_english, load_rules
-from nlp_toolkit.text.redaction import check_patterns
+from nlp_toolkit.text.privacy import Privacy
 
 Array = np.ndarray
 
@@ -33,6 +33,7 @@ class Cohort:
     no_patient: bool
     extra: dict[str, Labelling]  # the labels that also have guided or model-made values, which only train
     rated: Array  # reports that need a place in the split although they may have no label
+    privacy: Privacy
 
     @property
     def labelled(self) -> Array:
@@ -113,7 +114,8 @@ def prepare(
     labelled = np.any([rated, *((one.people >= 0) | (one.model >= 0) for one in parsed)], axis=0)
     rows = np.union1d(np.flatnonzero(labelled), at_most(np.flatnonzero(~labelled), MOST_UNLABELLED, seed))
     kept = reports.iloc[rows]
-    corpus = training_corpus(kept["text"].tolist(), rules, known_values(kept, known), check_patterns(patterns), ner)
+    privacy = Privacy.of({"known": known, "patterns": patterns, "ner": ner})
+    corpus = training_corpus(kept["text"].tolist(), rules, privacy, known_values(kept, known))
     parsed = [one.take(rows, corpus.empty) for one in parsed]
     extra = {one.fair.name: one for one in parsed if (one.train_only >= 0).any() or (one.model >= 0).any()}
     for label in (one.fair for one in parsed):
@@ -144,4 +146,4 @@ def prepare(
         counts[f"Guided labels of {name}, which only train"] = int(guided.sum())
         counts[f"Model-made labels of {name}, which only train"] = int(((one.train_only >= 0) & ~guided).sum())
     fair, rated = [one.fair for one in parsed], rated[rows] & ~corpus.empty
-    return Cohort(kept, corpus, groups[rows], patients[rows], fair, by_label, counts, no_patient, extra, rated)
+    return Cohort(kept, corpus, groups[rows], patients[rows], fair, by_label, counts, no_patient, extra, rated, privacy)

@@ -126,7 +126,9 @@ def _score(model: str, task: Task, test: Array, truth: Array) -> tuple[float, fl
         return np.nan, np.nan
     try:
         if len(task.heads) > 1:
-            return mean_ranking_scores(truth, fit_model(model, task)[0].answer(task.corpus, test).probability)
+            return mean_ranking_scores(
+                truth, fit_model(model, task, accuracy=None)[0].answer(task.corpus, test).probability
+            )
         scores = MODELS[model].scorer.fit(replace(task, calibrate=False))[0].scores(task.corpus, test)[:, 0]
     except (ArithmeticError, np.linalg.LinAlgError):
         return np.nan, np.nan

@@ -17,6 +17,7 @@ from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.report.page import Section, counted, counts_table, in_cell, shown
 from nlp_toolkit.report.performance import INTERVALS, finding, label_chart, result_sections
 from nlp_toolkit.report.result import Result
+from nlp_toolkit.report.review import review_section, review_table
 from nlp_toolkit.report.scored import Scored, all_metrics
 from nlp_toolkit.studies.frozen import Wanted, risk_models, text_models
 from nlp_toolkit.studies.seen import trained_on
@@ -109,6 +110,8 @@ def evaluate(
     if assumed:
         summary.append("There was no patient column. If patients have several reports, the intervals are too narrow.")
     sections = [Section("Data", [counts_table(counts)]), *result_sections(scored, chosen)]
+    tables["review"] = review_table(scored)
+    sections.append(review_section(scored, tables["review"]))
     if subgroups:
         tables["subgroups"], extract = _subgroups(scored, subgroups, jobs)
         sections.append(Section("Subgroups", ["Groups of fewer than five patients are pooled.", extract]))

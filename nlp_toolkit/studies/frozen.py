@@ -9,7 +9,8 @@ import pandas as pd
 
 from nlp_toolkit.data.reports import as_reports, in_blocks
 from nlp_toolkit.data.tables import find_column
-from nlp_toolkit.models.fitted import Answers, Reader
+from nlp_toolkit.models.fitted import Reader
+from nlp_toolkit.models.review import Answers
 from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.studies.risk_use import cases_for
 from nlp_toolkit.tabular.registry import load_risk_models

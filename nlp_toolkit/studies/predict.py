@@ -1,9 +1,9 @@
 """`predict`: a labelled registry from a saved model."""
 
-import hashlib
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +11,18 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.output import Output
-from nlp_toolkit.data.reports import as_reports, in_blocks, known_values
-from nlp_toolkit.data.saved import FILES, is_risk_model, model_folder
+from nlp_toolkit.data.reports import as_reports, in_blocks
+from nlp_toolkit.data.saved import is_risk_model, model_checksum
 from nlp_toolkit.data.tables import Paths
 from nlp_toolkit.data.writing import write_blocks
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.models.calibration import confidence
-from nlp_toolkit.models.explanation import ranked_sentences, support
 from nlp_toolkit.models.fitted import Fitted, Reader
 from nlp_toolkit.models.storage import ModelSet, load_models
 from nlp_toolkit.parallel import Workers, run_jobs
 from nlp_toolkit.studies import by_patient as patients
+from nlp_toolkit.studies.answer_columns import answer_columns
 from nlp_toolkit.studies.checkpoint import resumed_blocks
-from nlp_toolkit.text.corpus import Corpus
-from nlp_toolkit.text.redaction import identifier_spans, replace_spans
-
-WEAK_EVIDENCE = 0.5  # log odds; less than this for a no is chance
+from nlp_toolkit.text.privacy import Privacy
 
 
 def predict(
@@ -35,29 +31,32 @@ def predict(
     *,
     model: str | None = None,
     evidence: bool = False,
-    known: Sequence[str] = (),
+    known: str | Sequence[str] = (),
+    patterns: Mapping[str, str] | None = None,
+    ner: str | None = None,
     by_patient: bool = False,
     date: str | None = None,
     day_first: bool | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """One row per report, with `<label>`, `<label>_probability` and `<label>_review` for each label.
+    """One row per report, with each label's answer and its `_probability`, `_review`, `_reason` and `_source`.
 
-    `study` is a study's folder or the result of `train` or `risk`; for the last, `reports` are its tables. An empty
-    report gets no answer, and is flagged. `evidence` adds the deciding sentence, redacted. `by_patient` gives one row
-    per patient, with first dates from the column `date`.
+    `study` is a study's folder, a fitted `ReportClassifier`, or the result of `train` or `risk`; for the last,
+    `reports` are its tables. An empty report gets no answer, and is flagged. `evidence` adds the deciding sentence,
+    redacted with the study's privacy settings and any that are given here. `by_patient` gives one row per patient,
+    with first dates from the column `date`.
     """
-    saved = isinstance(study, str | os.PathLike)
-    if is_risk_model(study) if saved else not isinstance(study.model, ModelSet):
-        from nlp_toolkit.studies.risk_use import load_risk_models, predict_risk
+    models = _models_of(study)
+    if not isinstance(models, ModelSet):
+        from nlp_toolkit.studies.risk_use import predict_risk
 
         if evidence or by_patient:
             raise InputError(
                 "--evidence and --by-patient are for text models, and this is a risk model. Leave them out."
             )
-        return predict_risk(load_risk_models(study) if saved else study.model, reports, model)
-    label = _Labeller(load_models(study) if saved else study.model, model, evidence, known, by_patient, date)
+        return predict_risk(models, reports, model)
+    label = _Labeller.of(models, model, evidence, by_patient, date, known=known, patterns=patterns, ner=ner)
     blocks = list(run_jobs(label, in_blocks(as_reports(reports)), "Labelling reports", scheduler or jobs))
     return patients.by_patient(lambda: blocks, label.chosen, day_first) if by_patient else pd.concat(blocks)
 
@@ -71,15 +70,14 @@ def predict_file(
     day_first: bool | None,
     **options: Any,
 ) -> Counter[str]:
-    """`predict` from file to file, in bounded memory and resumably. Counts the rows, the flagged and the empty."""
-    label, counts = _Labeller(load_models(folder), **options), Counter[str]()
-    settings = (hashlib.sha256((model_folder(folder) / FILES[0]).read_bytes()).digest(), options)
+    """`predict` from file to file, in bounded memory and resumably. Counts the rows, and those flagged by reason."""
+    label = _Labeller.of(load_models(folder), **options)
+    settings = (model_checksum(folder), label.privacy, options)
+    counts = Counter[str]()
 
     def counting(blocks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for block in blocks:
-            flags = [name for name in block.columns if name.endswith("_review") and name[:-7] in block]
-            flagged, empty = block[flags].to_numpy().any(axis=1), block[flags[0][:-7]].isna()
-            counts.update(rows=len(block), flagged=flagged.sum(), empty=empty.sum())
+            counts.update(count_flags(block))
             yield block
 
     with resumed_blocks(label, paths, reading, settings, output.scratch, "Labelling reports", jobs, False) as blocks:
@@ -89,51 +87,63 @@ def predict_file(
     return counts
 
 
+def count_flags(table: pd.DataFrame) -> Counter[str]:
+    """Of `predict`'s output: its rows, those flagged for any label, and those that are empty or unlike training."""
+    answers = [name.removesuffix("_reason") for name in table.columns if name.endswith("_reason")]
+    reasons = [table[f"{name}_reason"] for name in answers if f"{name}_review" in table]
+    counts = Counter(rows=len(table), flagged=int(np.any([reason != "" for reason in reasons], axis=0).sum()))
+    for kind in ("empty", "unlike training"):
+        counts[kind] = int(np.any([reason == kind for reason in reasons], axis=0).sum())
+    return counts
+
+
+def _models_of(study: Any) -> Any:
+    """A `ModelSet`, or risk models."""
+    if isinstance(study, str | os.PathLike):
+        if not is_risk_model(study):
+            return load_models(study)
+        from nlp_toolkit.tabular.registry import load_risk_models
+
+        return load_risk_models(study)
+    if hasattr(study, "as_model_set"):
+        return study.as_model_set()
+    if hasattr(study, "tables") and study.model is not None:
+        return study.model
+    raise InputError("study must be a study's folder, a fitted ReportClassifier, or the result of train or risk.")
+
+
+@dataclass(eq=False)
 class _Labeller:
-    def __init__(
-        self,
-        models: ModelSet,
-        model: str | None,
-        evidence: bool,
-        known: Sequence[str],
-        by_patient: bool,
-        date: str | None,
-    ) -> None:
+    read: Reader
+    chosen: list[Fitted]
+    by_patient: bool
+    date: str | None
+    privacy: Privacy | None  # for evidence, if that is wanted
+
+    @classmethod
+    def of(
+        cls, models: ModelSet, model: str | None, evidence: bool, by_patient: bool, date: str | None, **privacy: Any
+    ) -> "_Labeller":
         if evidence and (models.rules.language != "en" or by_patient):
             raise InputError(
                 "--evidence writes a redacted sentence for each report, so it needs English and no --by-patient. "
                 "In Python, use explain()."
             )
-        self.chosen, self.evidence, self.known = models.choose(model), evidence, known
-        self.by_patient, self.date, self.read = by_patient, date, Reader(models.rules, self.chosen)
+        chosen = models.choose(model)
+        settings = models.full_privacy(Privacy.of(privacy)) if evidence else None
+        return cls(Reader(models.rules, chosen), chosen, by_patient, date, settings)
 
     def __call__(self, reports: pd.DataFrame) -> pd.DataFrame:
-        columns: dict[str, Any] = {name: reports[name].array for name in ("report_id", "patient_id") if name in reports}
-        columns |= {patients.DATE: patients.dates_of(reports, self.date).array} if self.by_patient else {}
-        corpus, values = self.read(reports["text"].tolist()), known_values(reports, self.known) if self.evidence else []
-        for fitted in self.chosen:
-            _, probability, answer, review = fitted.answer(corpus)
-            named = pd.array(answer, "Int8") if fitted.yes_no else pd.array(np.array(fitted.classes)[answer], "str")
-            named[corpus.empty] = None
-            shown = probability[:, 1] if len(fitted.reported) == 1 else confidence(probability, answer)
-            columns[fitted.label] = named
-            columns[f"{fitted.label}_probability"] = np.where(corpus.empty, np.nan, shown)
-            columns[f"{fitted.label}_review"] = review.astype(np.int8)
-            if self.evidence:
-                columns[f"{fitted.label}_evidence"] = _deciding_sentences(fitted, corpus, answer, values)
+        corpus = self.read(reports["text"].tolist())
+        answers = [fitted.answer(corpus) for fitted in self.chosen]
+        if self.by_patient:
+            return patients.report_facts(reports, self.date, self.chosen, answers)
+        evidence: Sequence[list[str] | None] = [None] * len(answers)
+        if self.privacy is not None:
+            from nlp_toolkit.studies.evidence import deciding_sentences
+
+            evidence = deciding_sentences(reports, corpus, self.chosen, answers, self.privacy)
+        columns = {name: reports[name].array for name in ("report_id", "patient_id") if name in reports}
+        for fitted, own, sentences in zip(self.chosen, answers, evidence, strict=True):
+            columns |= answer_columns(fitted.label, fitted.classes, fitted.has_positive, own, sentences)
         return pd.DataFrame(columns, index=reports.index)
-
-
-def _deciding_sentences(fitted: Fitted, corpus: Corpus, answer: np.ndarray, known: list[list[str]]) -> list[str]:
-    """Blank where nothing speaks for the answer, as when a finding is simply not mentioned."""
-    best = ranked_sentences(corpus, support(fitted, corpus, answer)).drop_duplicates("report")
-    negative = (answer[best["report"]] == 0) & fitted.yes_no
-    best = best[best["weight"] > np.where(negative, WEAK_EVIDENCE, 0)]
-    spans = corpus.derive(
-        "identifiers",
-        lambda: [identifier_spans(*report, None, None) for report in zip(corpus.texts, known, strict=True)],
-    )
-    sentences = [""] * len(corpus)
-    for report, start, end in best[["report", "start", "end"]].itertuples(index=False):
-        sentences[report] = " ".join(replace_spans(corpus.texts[report], spans[report], start, end).split())
-    return sentences

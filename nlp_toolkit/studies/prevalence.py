@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.reports import as_reports, in_blocks, patient_groups
+from nlp_toolkit.data.saved import STUDY_FILE
 from nlp_toolkit.data.tables import read_table
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.fitted import Fitted, Reader
 from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.parallel import run_jobs
-from nlp_toolkit.report.result import STUDY_FILE, Result
+from nlp_toolkit.report.result import Result
 from nlp_toolkit.stats.prevalence import estimate_prevalence
 from nlp_toolkit.studies import prevalence_page, seen
 from nlp_toolkit.studies.prevalence_page import FEWEST_LABELS

@@ -5,11 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.labels import YES_NO
 from nlp_toolkit.data.tables import find_column, read_table
+from nlp_toolkit.studies.answer_columns import answer_columns
 from nlp_toolkit.studies.risk_data import case_ids
 from nlp_toolkit.tabular.registry import RiskModels, load_risk_models
 
@@ -33,9 +32,5 @@ def cases_for(models: RiskModels, tables: Tables) -> tuple[pd.DataFrame, pd.Data
 
 def predict_risk(models: RiskModels, tables: Tables, model: str | None) -> pd.DataFrame:
     table, ids, _ = cases_for(models, tables)
-    _, probability, answer, review = models.answer(models.choose(model), table)
-    named = answer if tuple(models.classes) == YES_NO else np.array(models.classes)[answer]
-    name = models.outcome
-    return ids.assign(
-        **{name: named, f"{name}_probability": probability[:, 1], f"{name}_review": review.astype(np.int8)}
-    )
+    answers = models.answer(models.choose(model), table)
+    return ids.assign(**answer_columns(models.outcome, models.classes, has_positive=True, answers=answers))

@@ -10,9 +10,10 @@ import pandas as pd
 import nlp_toolkit
 from nlp_toolkit.data.decoding import read_text
 from nlp_toolkit.data.reports import read_reports
+from nlp_toolkit.data.saved import STUDY_FILE
 from nlp_toolkit.data.tables import as_paths, checksum, read_table
 from nlp_toolkit.errors import InputError, listing
-from nlp_toolkit.report.result import STUDY_FILE, Result
+from nlp_toolkit.report.result import Result
 from nlp_toolkit.studies.settings import FORMAT_VERSION, carry_out, check_arguments
 
 STUDIES = ("train", "evaluate", "learning_curve", "agreement", "feasibility", "risk", "prevalence")

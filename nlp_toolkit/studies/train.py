@@ -13,6 +13,7 @@ from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
 from nlp_toolkit.models.storage import ModelSet
 from nlp_toolkit.report.audit import audit_table
 from nlp_toolkit.report.result import Result
+from nlp_toolkit.report.review import review_table
 from nlp_toolkit.report.scored import all_metrics, compare, ids_of
 from nlp_toolkit.stats.baseline import baseline_table
 from nlp_toolkit.studies import seen, train_page
@@ -81,6 +82,7 @@ def train(
     used, trained = roles != "", (roles != "") & (roles != "test")
     tables = {
         "metrics": all_metrics(scored, scheduler or jobs),
+        "review": review_table(t.tested for t in best),
         "split": ids_of(cohort.reports).assign(split=roles)[used].reset_index(drop=True),
         "predictions": pd.concat((one.predictions(cohort.reports) for one in scored), ignore_index=True),
         "private/disagreements": _disagreements(cohort, best),
@@ -109,10 +111,10 @@ def train(
         {"label": t.fitted.label, "model": t.fitted.model, "chosen": t in best} | t.fitted.scorer.settings
         for t in trials
     ]
-    model = ModelSet(cohort.corpus.rules, [t.fitted for own in ranked for t in own])
+    model = ModelSet(cohort.corpus.rules, [t.fitted for own in ranked for t in own], cohort.privacy)
     result = Result("Classifiers for clinical reports", summary, page, tables, model, resolved)
     if design.name == "cv":  # `prevalence` must correct the very fits whose errors were measured
-        result.folds = ModelSet(cohort.corpus.rules, [fitted for t in best for fitted in t.folds])
+        result.folds = ModelSet(cohort.corpus.rules, [fitted for t in best for fitted in t.folds], cohort.privacy)
     return result
 
 

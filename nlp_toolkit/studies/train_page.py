@@ -10,6 +10,7 @@ from nlp_toolkit.report.audit import audit_section
 from nlp_toolkit.report.page import Section, counted, counts_table, number, p_value, percent, series
 from nlp_toolkit.report.performance import INTERVALS, comparison_section, finding, label_chart, result_sections
 from nlp_toolkit.report.phrases import phrase_table
+from nlp_toolkit.report.review import review_section
 from nlp_toolkit.report.tripod import TEXT_STUDY, tripod_section
 from nlp_toolkit.studies.cohort import Cohort
 from nlp_toolkit.studies.design import Design
@@ -55,6 +56,7 @@ def describe(
     if "model_label_audit" in tables:
         sections.append(audit_section(tables["model_label_audit"]))
     sections += result_sections(tested, chosen)
+    sections.append(review_section(chosen.values(), tables["review"]))
     if "comparisons" in tables:
         sections.append(comparison_section(tables["comparisons"]))
     sections.append(
@@ -71,8 +73,10 @@ def describe(
         sections.append(Section(name, [label_chart(tested, scored), phrases], 3))
     models = list(dict.fromkeys(t.fitted.model for t in trials))
     decisions = (
-        "Scores were calibrated by logistic regression on held-out scores. The threshold maximised expected F1, and "
-        f"the review cut-off was set for an accuracy of {percent(accuracy)} on held-out reports."
+        "Scores were calibrated by logistic regression on held-out scores. The threshold for a finding maximised "
+        f"expected F1. Reports were flagged for review until the rest were {percent(accuracy)} accurate on held-out "
+        "reports; so were the likeliest misses of each class, hedged or conflicting mentions, and reports unlike those "
+        "in training."
     )
     comparing = (
         " Models were compared by "

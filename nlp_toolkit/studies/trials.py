@@ -6,8 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from nlp_toolkit.models.fitted import DEFAULT_ACCURACY, Answers, Fitted, fit_model
+from nlp_toolkit.models.fitted import Fitted, fit_model
 from nlp_toolkit.models.registry import is_network
+from nlp_toolkit.models.review import Answers
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.report.scored import Scored
 from nlp_toolkit.stats.metrics import mean_ranking_scores
@@ -36,7 +37,7 @@ def run_trials(
     seed: int,
     jobs: int | None,
     grid: bool,
-    accuracy: float = DEFAULT_ACCURACY,
+    accuracy: float | None = None,
     keep: bool = True,
 ) -> list[Trial]:
     """Unless the models are wanted to `keep`, cross-validation ends without a refit on everything."""

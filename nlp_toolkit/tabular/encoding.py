@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from nlp_toolkit.errors import InputError
 Array = np.ndarray
 MOST_CELLS, MOST_LEVELS = 2 * 10**8, 100
 MISSING = "(missing)"
+BEYOND_RANGE = 0.25  # of the training range: how far outside it a number may be without a flag
 _ID_NAME = re.compile(r"(?:.*_)?id|column_1|unnamed:_0")
 _DATE = (
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[ -][^\W\d]{3,9}[ -]\d{2,4}|[^\W\d]{3,9} "
@@ -31,13 +32,14 @@ class Variable:
     levels: list[str] = field(default_factory=list)  # each gets a term
     reference: str | None = None
     fill: float | None = None  # for a missing number; by default the training median
+    limits: list[float] | None = None  # a number outside these is unlike those in training
 
     @property
     def terms(self) -> list[str]:
         return [self.name] if self.kind == "number" else [f"{self.name}={level}" for level in self.levels]
 
     def encode(self, column: pd.Series) -> tuple[Array, Array]:
-        """Its terms, NaN where missing; and the rows whose category is unknown."""
+        """Its terms, NaN where missing; and the rows whose value is unlike those in training."""
         if self.kind == "number":
             numbers = _yes_no(column)
             if numbers is None and (numbers := as_numbers(column)) is None:
@@ -45,9 +47,9 @@ class Variable:
                 raise InputError(
                     f"{self.name!r} must hold numbers, and does not in {rows_of(column, words.to_numpy())}. Correct it."
                 )
-            return (numbers if self.fill is None else numbers.fillna(self.fill)).to_numpy(float)[:, None], np.zeros(
-                len(column), bool
-            )
+            low, high = self.limits or (-np.inf, np.inf)
+            outside = ((numbers < low) | (numbers > high)).to_numpy()
+            return (numbers if self.fill is None else numbers.fillna(self.fill)).to_numpy(float)[:, None], outside
         entries = _codes(column) if self.kind == "codes" else _categories(column)
         place = pd.Index([level.casefold() for level in self.levels]).get_indexer(entries["value"].str.casefold())
         matrix = np.zeros((len(column), len(self.levels)), np.float32)
@@ -58,7 +60,7 @@ class Variable:
 
 
 def encode(variables: Sequence[Variable], table: pd.DataFrame) -> tuple[Array, Array]:
-    """The matrix, and the rows that a person should check: an unknown category, or most values missing."""
+    """The matrix, and the rows that a person should check: an unfamiliar value, or most values missing."""
     if len(table) * (terms := sum(len(variable.terms) for variable in variables)) > MOST_CELLS:
         raise InputError(
             f"{len(table):,} rows of {terms:,} terms is over the limit of {MOST_CELLS:,} cells. Use fewer."
@@ -92,7 +94,9 @@ def choose_variables(
             raise InputError(f"--fill is for numbers and --reference for categories. Take {name!r} out of it.")
         if kind == "number":
             variable = Variable(str(name), kind, fill=fill.get(key))
-            varies = len(pd.unique((values := variable.encode(column)[0][:, 0])[~np.isnan(values)])) > 1
+            values = variable.encode(column)[0][:, 0]
+            varies = len(pd.unique(values[~np.isnan(values)])) > 1
+            variable = replace(variable, limits=_limits(Variable(str(name), kind).encode(column)[0][:, 0]))
         elif kind in ("category", "codes"):
             entries = _codes(column) if kind == "codes" else _categories(column)
             shared = pd.Series(patients[entries.index]).groupby(entries["value"].to_numpy()).nunique()
@@ -108,6 +112,18 @@ def choose_variables(
         else:
             aside[str(name)] = "no variation" if kind in ("number", "category", "codes") else kind
     return variables, aside
+
+
+def _limits(values: Array) -> list[float] | None:
+    """Rounded outwards, so that they give away no patient's value."""
+    values = values[np.isfinite(values)]
+    if not len(values) or not np.ptp(values):
+        return None
+    margin = BEYOND_RANGE * np.ptp(values)
+    step = 10 ** np.floor(np.log10(margin))
+    low = np.floor((values.min() - margin) / step) * step
+    high = np.ceil((values.max() + margin) / step) * step
+    return [float(max(low, 0) if values.min() >= 0 else low), float(high)]
 
 
 def _kind(column: pd.Series) -> str:

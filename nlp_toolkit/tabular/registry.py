@@ -11,7 +11,7 @@ from scipy.special import expit
 from nlp_toolkit.data.saved import RISK_MODEL, fields_of, reading_model, write_model
 from nlp_toolkit.data.tables import as_text, find_column
 from nlp_toolkit.errors import InputError, listing, require
-from nlp_toolkit.models.fitted import Answers
+from nlp_toolkit.models.review import Answers, Reason
 from nlp_toolkit.tabular.boosting import CatBoost, LightGbm
 from nlp_toolkit.tabular.encoding import Variable, encode
 from nlp_toolkit.tabular.forest import Forest
@@ -80,9 +80,9 @@ class RiskModels:
         if len(needed):
             x[:, np.isin(owner, needed)], review = encode([self.variables[number] for number in needed], table)
         risk = expit(fitted.log_odds(filled(x, self.medians)))
-        return Answers(
-            np.arange(len(table)), np.c_[1 - risk, risk], (risk >= self.thresholds[model]).astype(int), review
-        )
+        answer = (risk >= self.thresholds[model]).astype(int)
+        reason = np.where(review, Reason.UNLIKE_TRAINING, Reason.NONE)
+        return Answers(np.arange(len(table)), np.c_[1 - risk, risk], answer, reason)
 
     def as_text(self, table: pd.DataFrame) -> pd.Series:
         """Each case's values in one string, by which a case that was trained on can be known again."""

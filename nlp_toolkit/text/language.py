@@ -54,6 +54,13 @@ def load_rules(
     return rules.model_copy(update={"headings": known, "sections": kept})
 
 
+def own_headings(rules: Rules) -> dict[str, list[str]]:
+    """The `headings` that `load_rules` was given."""
+    built_in = _built_in(rules.language).headings
+    added = {section: own[len(built_in.get(section, ())) :] for section, own in rules.headings.items()}
+    return {section: own for section, own in added.items() if own}
+
+
 def read_rule_file(name: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent / "rules" / f"{name}.toml").read_text(encoding="utf-8"))
 

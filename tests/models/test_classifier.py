@@ -115,7 +115,7 @@ def test_spacy_component(trained, reports, tmp_path):
         ("model.json", lambda data: data[:-9], "damaged"),
         ("model.json", lambda data: data.replace(b'"slope": ', b'"slope": 1'), "damaged"),
         ("arrays.npz", lambda data: data[:900] + b"x" + data[901:], "damaged"),
-        ("model.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 99'), "newer"),
+        ("model.json", lambda data: data.replace(b'"format_version": 2', b'"format_version": 99'), "newer"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(trained, tmp_path, file, change, message):
