@@ -1,0 +1,128 @@
+"""Find reports that are copies of one another, whole or nearly, in time linear in their length.
+
+A report is known by its rare runs of words. Runs that many reports have are a template's, and say nothing of where a
+report came from; leaving them out also bounds the pairs that are compared.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from nlp_toolkit.features.terms import MIX, stem_keys
+from nlp_toolkit.text.corpus import Corpus
+
+Array = np.ndarray
+RUN = 4  # words
+MOST_COPIES = 20  # what more reports or patients share is a template
+FEWEST_RUNS = 25  # rare ones; a report with fewer is too short or too routine to have near copies
+FEWEST_RUNS_IF_IDENTICAL = 10
+NEARLY_THE_SAME = 2 / 3  # of a report's rare runs, which its copy has too
+SKETCH = 32  # runs by which a training report is known again
+SKETCH_FOUND = 0.75  # stricter, because a sketch is only a sample
+
+
+class _Runs(NamedTuple):
+    keys: Array
+    of_text: csr_array  # distinct texts by rare runs
+    text: Array  # for each report, which distinct text it has
+
+
+def with_copies_together(corpus: Corpus, groups: Array) -> Array:
+    """`groups`, merged wherever one has a copy of another's report. Never more than MOST_COPIES of them become one."""
+    members = (
+        pd.DataFrame({"family": _families(corpus), "group": groups})
+        .query("family >= 0 and group >= 0")
+        .drop_duplicates()
+    )
+    members["size"] = members.groupby("family")["group"].transform("size")
+    members = members[members["size"].between(2, MOST_COPIES)].sort_values("size", kind="stable")
+    members["first"] = members.groupby("family")["group"].transform("first")
+    merged = DisjointSet(members["group"].tolist())
+    for first, group in zip(members["first"].tolist(), members["group"].tolist(), strict=True):
+        if merged.subset_size(first) + merged.subset_size(group) <= MOST_COPIES:
+            merged.merge(first, group)
+    new_group = np.r_[np.arange(groups.max() + 1), -1]  # a report of no known group stays so
+    new_group[list(merged)] = [merged[group] for group in merged]
+    return new_group[groups]
+
+
+def sketches(corpus: Corpus) -> list[str]:
+    """For each report, a sample of its rare runs as hexadecimal hashes. Blank if it has too few."""
+    runs = _rare_runs(corpus)
+    short_keys = _shortened(runs.keys)
+    each_text = np.split(short_keys[runs.of_text.indices], runs.of_text.indptr[1:-1])
+    written = [np.sort(own)[:SKETCH].tobytes().hex() if len(own) >= FEWEST_RUNS else "" for own in each_text]
+    return [written[text] for text in runs.text]
+
+
+def copies_of(known: Sequence[str], corpus: Corpus) -> Array:
+    """Whether each report is nearly a copy of one whose sketch is `known`."""
+    sampled = [np.frombuffer(bytes.fromhex(sketch), "<u4") for sketch in set(known) if sketch]
+    is_copy = np.zeros(len(corpus), bool)
+    if not sampled:
+        return is_copy
+    sizes = np.array([len(own) for own in sampled])
+    column, keys = pd.factorize(np.concatenate(sampled))
+    of_sketch = _table(np.arange(len(sampled)).repeat(sizes), column, (len(sampled), len(keys)))
+    report, run_keys = _runs(corpus, np.ones(len(corpus), bool))
+    place = pd.Index(keys).get_indexer(_shortened(run_keys))
+    shared = (_table(report[place >= 0], place[place >= 0], (len(corpus), len(keys))) @ of_sketch.T).tocoo()
+    is_copy[shared.row[shared.data >= SKETCH_FOUND * sizes[shared.col]]] = True
+    return is_copy
+
+
+def _families(corpus: Corpus) -> Array:
+    """A number that a report shares with its copies, or -1 where sharing its text would mean nothing."""
+    runs = _rare_runs(corpus)
+    rare_count = np.diff(runs.of_text.indptr)
+    repeated = runs.of_text[:, np.bincount(runs.of_text.indices, minlength=len(runs.keys)) > 1]
+    shared = (repeated @ repeated.T).tocoo()
+    own_count = rare_count[shared.row]
+    near = (own_count >= FEWEST_RUNS) & (shared.data >= NEARLY_THE_SAME * own_count)
+    family = connected_components(_table(shared.row[near], shared.col[near], shared.shape), directed=False)[1]
+    # Too large a family is a template, but identical texts within it are still copies.
+    too_large = np.bincount(family)[family] > MOST_COPIES
+    family = np.where(too_large, len(family) + np.arange(len(family)), family)
+    return np.where(rare_count >= FEWEST_RUNS_IF_IDENTICAL, family, -1)[runs.text]
+
+
+def _rare_runs(corpus: Corpus) -> _Runs:
+    def compute() -> _Runs:
+        each_report = np.split(corpus.stem, corpus.bounds[1:-1])
+        text = pd.factorize(np.array([stems.tobytes() for stems in each_report], object))[0]
+        is_first = ~pd.Series(text).duplicated().to_numpy()
+        report, run_keys = _runs(corpus, is_first)
+        column, keys = pd.factorize(run_keys)
+        of_text = _table(text[report], column, (int(is_first.sum()), len(keys)))
+        most = np.clip(of_text.shape[0] // 10, MOST_COPIES // 4, MOST_COPIES)  # a small file's template is in few
+        rare = np.bincount(of_text.indices, minlength=len(keys)) <= most
+        return _Runs(keys[rare], of_text[:, rare], text)
+
+    return corpus.derive("rare runs", compute)
+
+
+def _runs(corpus: Corpus, wanted: Array) -> tuple[Array, Array]:
+    """The report and the key of every run of stems in the `wanted` reports."""
+    report = np.arange(len(corpus), dtype=np.int32).repeat(np.diff(corpus.bounds))
+    stems = stem_keys(corpus)[corpus.stem]
+    count = max(len(stems) - RUN + 1, 0)
+    keys = np.zeros(count, np.uint64)
+    for offset in range(RUN):
+        keys *= MIX
+        keys += stems[offset : offset + count]
+    kept = (report[:count] == report[RUN - 1 :]) & wanted[report[:count]]
+    return report[:count][kept], keys[kept]
+
+
+def _shortened(keys: Array) -> Array:
+    return (keys >> np.uint64(32)).astype("<u4")
+
+
+def _table(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
+    """1 wherever a row and a column go together, however often."""
+    return csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape).sign()
