@@ -26,7 +26,7 @@ def is_ordinary(word: str, language: str) -> bool:
         return True
     while prefix := _PREFIX.match(word):  # lymphovascular, intraparenchymal
         word = word[prefix.end() :]
-        if len(word) > SHORTEST_ROOT and _is_english(word):
+        if len(word) >= SHORTEST_ROOT and _is_english(word):
             return True
     return False
 

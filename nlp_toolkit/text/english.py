@@ -6,6 +6,7 @@ English or for nothing. Here a wrong guess lets a name out, so there are further
 
 import re
 
+from nlp_toolkit.text.dictionary import is_ordinary
 from nlp_toolkit.text.language import LANGUAGES, guess_language, stop_words
 from nlp_toolkit.text.wordlists import look_up
 
@@ -14,6 +15,9 @@ FEWEST_FOREIGN_STOP_WORDS = 2  # one may be an abbreviation, such as "MI"
 FEWEST_WORDS_TO_JUDGE = 4
 PLAINLY_ENGLISH = (" the ", " of ", " and ", " with ")  # none is a word of our other languages but Dutch "of"
 FEWEST_PLAINLY_ENGLISH = 2  # of those; a stretch that has them needs no slower test
+RAGGED_ENGLISH_SHARE = 0.3  # of longer words, in the dictionary. French can reach this, but has its stop words
+FOREIGN_STOP_SHARE = 0.2  # of words; prose has more
+FOREIGN_STOPS_BY_CHANCE = 4  # different ones
 LEAST_ORDINARY_SHARE = 0.2  # of words. Even a terse English sentence, all jargon, rarely has fewer
 
 
@@ -28,10 +32,22 @@ def _is_foreign(text: str) -> bool:
     lower = text.lower()
     if sum(word in lower for word in PLAINLY_ENGLISH) >= FEWEST_PLAINLY_ENGLISH:
         return False
-    if guess_language(text) not in ("en", None):
-        return True
     words = re.findall(r"[^\W\d_]{2,}", lower)
-    return _has_foreign_stop_words(set(words)) or _lacks_ordinary_words(words)
+    if _is_ragged_english(words):
+        return False
+    return (
+        guess_language(text) not in ("en", None) or _has_foreign_stop_words(set(words)) or _lacks_ordinary_words(text)
+    )
+
+
+def _is_ragged_english(words: list[str]) -> bool:
+    """Tables and bad scans have few English stop words, and a few foreign ones by chance."""
+    long_words = [word for word in words if len(word) > 3]
+    english = sum(is_ordinary(word, "en") for word in long_words)
+    not_english = [word for word in words if word not in stop_words("en")]
+    foreign = max(([word for word in not_english if word in stop_words(other)] for other in LANGUAGES), key=len)
+    by_chance = len(foreign) < FOREIGN_STOP_SHARE * len(words) and len(set(foreign)) <= FOREIGN_STOPS_BY_CHANCE
+    return by_chance and english > RAGGED_ENGLISH_SHARE * len(long_words)
 
 
 def _has_foreign_stop_words(words: set[str]) -> bool:
@@ -40,7 +56,11 @@ def _has_foreign_stop_words(words: set[str]) -> bool:
     return foreign_count >= FEWEST_FOREIGN_STOP_WORDS and foreign_count > len(english)
 
 
-def _lacks_ordinary_words(words: list[str]) -> bool:
+def _lacks_ordinary_words(text: str) -> bool:
     """For languages with no list of stop words here. Words of two letters are shared by too many of them."""
-    ordinary = [look_up(word).ordinary for word in words if len(word) > 2]
-    return len(ordinary) >= FEWEST_WORDS_TO_JUDGE and sum(ordinary) < LEAST_ORDINARY_SHARE * len(ordinary)
+    words = re.findall(r"[^\W\d_]{3,}", text)
+    uncapitalised = [word for word in words if not word.istitle()]  # names are no sign of a language
+    if len(words) < FEWEST_WORDS_TO_JUDGE or len(uncapitalised) < len(words) / 3:
+        return False
+    ordinary = sum(look_up(word).ordinary or is_ordinary(word.lower(), "en") for word in uncapitalised)
+    return ordinary < LEAST_ORDINARY_SHARE * len(uncapitalised)
