@@ -159,7 +159,7 @@ def redact(
     out: OutFile,
     reading: Reading,
     identifiers: Identifiers,
-    keep: Annotated[list[str] | None, text("A column to copy unchanged, such as a label.")] = None,
+    keep: Annotated[list[str] | None, text("A column to copy, such as a label. It must hold no identifier.")] = None,
     key: Annotated[Path | None, text("An earlier run's key.txt, to get the same pseudonyms.", "FILE")] = None,
     language: Language = None,
     accept_incomplete: Annotated[
@@ -180,13 +180,15 @@ def redact(
         "accept_incomplete": accept_incomplete,
     } | identifiers.settings()
     with claimed_file(out, "redact", overwrite, reports) as output:
-        rows = redact_file(reports, output, key, asdict(reading), scheduler or jobs, **options)
-    return (
-        f"Wrote {rows:,} reports to "
-        f"{out}.{' The text is not English, so names and places remain.' * accept_incomplete}\nNo automatic "
-        f"redaction is complete: read {private / 'audit.html'} before you share it.\nNever share {private}, which "
-        "links the pseudonyms to patients."
-    )
+        rows, withheld = redact_file(reports, output, key, asdict(reading), scheduler or jobs, **options)
+    lines = [f"Wrote {rows:,} reports to {out}."]
+    if accept_incomplete:
+        lines.append("Where the text is not English, names and places remain.")
+    if withheld:
+        lines.append(f"{withheld:,} did not seem to be English, and their whole text became [NOT ENGLISH].")
+    lines.append(f"No automatic redaction is complete: read {private / 'audit.html'} before you share it.")
+    lines.append(f"Never share {private}, which links the pseudonyms to patients.")
+    return "\n".join(lines)
 
 
 @command

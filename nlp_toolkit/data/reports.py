@@ -42,10 +42,11 @@ KNOWN_NAMES = {
 IDENTIFYING = re.compile(
     r"(?:report|patient|pat|person|subject)id(?:original)?|(?:patient|pat|pt)?(?:full|first|middle|last|given|family|"
     r"sur|fore)?name"
-    r"|patient|(?:patient|pat)?(?:mrn|empi|ssn|dob|dateofbirth|birthdate|phone|email)(?:id)?"
+    r"|patient"
     r"|(?:accession|(?:medical)?record|hospital|nhs|report)(?:number|num|no)?(?<!report)(?<!hospital)"
     r"|\w*(?:physician|radiologist|pathologist|surgeon|clinician|provider|resident|doctor|consultant|attending|operator"
     r"|endoscopist|ana?esthetist|registrar|nurse|signer|author)(?:name)?|(?:patient|home)?(?:address|post(?:al)?code|zip(?:code)?)"
+    r"|\w*(?:mrn|empi|ssn|dob|birth(?:date|day|dt|dttm)|dateofbirth|email(?:address)?|phone)(?:id|no|num|number)?"
     r"|\w*(?:signed|reported|dictated|verified|authori[sz]ed|performed|ordered|referred|requested|read|reviewed)by"
 )
 OPTIONS = {"report_id": "--id", "patient_id": "--patient", "text": "--text"}
@@ -149,7 +150,7 @@ def as_reports(reports: pd.DataFrame) -> pd.DataFrame:
 def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
     """A number per report, shared by reports that must stay on one side of every split."""
     if no_patient:
-        return pd.factorize(text_fingerprints(reports["text"]))[0]
+        return linked(pd.factorize(text_fingerprints(reports["text"]))[0], evident_patients(reports))
     if "patient_id" not in reports:
         likely = [
             name
@@ -163,6 +164,31 @@ def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
         )
     refuse_blank_patients(reports)
     return pd.factorize(reports["patient_id"].str.casefold())[0]
+
+
+def evident_patients(reports: pd.DataFrame) -> np.ndarray:
+    """A number per row. Ids that repeat are one patient, even where each row was said to be a different one.
+
+    A blank id links nothing, and nor does a placeholder that most rows have.
+    """
+    own = np.arange(len(reports))
+    if "patient_id" not in reports:
+        return own
+    ids = reports["patient_id"].str.casefold()
+    patient = pd.factorize(ids)[0]
+    placeholder = np.bincount(patient)[patient] > len(reports) / 2
+    return pd.factorize(np.where(ids.isin(BLANK) | placeholder, len(reports) + own, patient))[0]
+
+
+def linked(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Groups in which rows are together if they are in either grouping."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    second = second + first.max() + 1
+    size = second.max() + 1
+    links = coo_array((np.ones(len(first)), (first, second)), (size, size))
+    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
 
 
 def refuse_blank_patients(reports: pd.DataFrame) -> None:

@@ -1,47 +1,78 @@
 """Where each label came from. Only a person's label on a fairly drawn report may test or calibrate a model.
 
-A column `<label>_source` says `random`, `guided` or `model`. A language model's labels are kept apart from people's,
-in `<label>_model`.
+A column `<label>_source` says `random`, `guided` or `model`. A model's labels are kept apart from people's,
+in `<label>_model`. A column of either name that holds anything else is the user's own, and means nothing here.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.labels import Label, parse_label
+from nlp_toolkit.data.labels import Label, parse_label, value_keys
+from nlp_toolkit.data.positive import NO, YES
 from nlp_toolkit.data.tables import as_text, column_key, find_column
 
 RANDOM, GUIDED, MODEL = "random", "guided", "model"
 
 
+def has_source(table: pd.DataFrame, label: str) -> bool:
+    return bool(find_column(table, f"{label}_source")) or _is_bare_prediction(table, label)
+
+
 def source_of(table: pd.DataFrame, label: str) -> pd.Series:
-    """Empty where the table does not say. A column such as `infection_source` is the user's own, and says nothing."""
+    """Empty where the table does not say."""
     column = find_column(table, f"{label}_source")
-    values = as_text(table[column]).str.strip().str.lower() if column else pd.Series("", table.index, dtype="str")
+    if column is None:
+        return pd.Series(MODEL if _is_bare_prediction(table, label) else "", table.index, dtype="str")
+    values = as_text(table[column]).str.strip().str.lower()
     return values.where(values.isin([RANDOM, GUIDED, MODEL]), "")
 
 
-def model_labels(table: pd.DataFrame, label: str) -> pd.Series:
+def model_column(table: pd.DataFrame, label: str) -> str | None:
+    """The column `<label>_model`, if it holds answers to the same question. The model of a stent is no such answer."""
     column = find_column(table, f"{label}_model")
-    return as_text(table[column]) if column else pd.Series("", table.index, dtype="str")
+    if column is None:
+        return None
+    answers = value_keys(table[column]).dropna()
+    classes = set(value_keys(table[label]).dropna())
+    if not classes or answers.empty:
+        return column
+    same_classes = answers.isin(YES | NO).all() if classes <= YES | NO else answers.isin(classes).mean() > 0.5
+    return column if same_classes else None
 
 
-def apart_from_model(table: pd.DataFrame) -> pd.DataFrame:
-    """Move model-made labels to their own columns."""
-    keys = set(map(column_key, table.columns))
-    for label in [name for name in table.columns if column_key(f"{name}_source") in keys]:
+def apart_from_model(table: pd.DataFrame, labels: Iterable[str] | None = None) -> pd.DataFrame:
+    """Move model-made labels to their own columns: those of `labels`, or else all."""
+    if labels is None:
+        keys = set(map(column_key, table.columns))
+        labels = [
+            name for name in table.columns if {column_key(f"{name}_{end}") for end in ("source", "review")} & keys
+        ]
+    for label in filter(None, [find_column(table, name) for name in labels]):
         source = source_of(table, label)
-        if (made := source == MODEL).any():
-            values = as_text(table[label])
-            moved = {
-                label: values.mask(made, ""),
-                find_column(table, f"{label}_source") or "": source.mask(made, ""),
-                find_column(table, f"{label}_model") or f"{label}_model": model_labels(table, label).mask(made, values),
-            }
-            table = table.assign(**moved)
+        made = source == MODEL
+        if not made.any():
+            continue
+        values = as_text(table[label])
+        column = find_column(table, f"{label}_model")
+        if column and not model_column(table, label):
+            table = table.rename(columns={column: f"{column}_original"})
+            column = None
+        moved = {
+            label: values.mask(made, ""),
+            find_column(table, f"{label}_source") or f"{label}_source": source.mask(made, ""),
+            column or f"{label}_model": values.where(made, as_text(table[column]) if column else ""),
+        }
+        table = table.assign(**moved)
     return table
+
+
+def _is_bare_prediction(table: pd.DataFrame, label: str) -> bool:
+    """`predict`'s output is the model's even without its source column, which version 0.1 did not write."""
+    return all(find_column(table, f"{label}_{suffix}") for suffix in ("probability", "review"))
 
 
 class Labelling(NamedTuple):
@@ -62,7 +93,9 @@ class Labelling(NamedTuple):
 
 def read_labelling(table: pd.DataFrame, name: str, positive: str | None = None) -> Labelling:
     """Of a table that has been through `apart_from_model`."""
-    both = parse_label(pd.concat([as_text(table[name]), model_labels(table, name)]), name, positive)
+    column = model_column(table, name)
+    made = as_text(table[column]) if column else pd.Series("", table.index, dtype="str")
+    both = parse_label(pd.concat([as_text(table[name]), made]), name, positive)
     people, model = np.split(both.codes, 2)
     return Labelling(replace(both, codes=np.where(source_of(table, name) == GUIDED, -1, people)), people, model)
 

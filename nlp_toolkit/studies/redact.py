@@ -15,18 +15,23 @@ import pandas as pd
 from markupsafe import Markup
 
 from nlp_toolkit.data.output import Output, claimed, staged
-from nlp_toolkit.data.reports import as_reports, identifying_columns, in_blocks, known_values, report_blocks
-from nlp_toolkit.data.tables import Paths, as_paths, require_column
+from nlp_toolkit.data.reports import as_reports, in_blocks, known_values, report_blocks
+from nlp_toolkit.data.tables import Paths, as_paths
 from nlp_toolkit.data.writing import FORMATS, write_blocks
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.parallel import Workers, run_jobs
 from nlp_toolkit.report.page import Section, render, shown
 from nlp_toolkit.studies.checkpoint import resumed_blocks
+from nlp_toolkit.studies.kept_columns import kept_columns
+from nlp_toolkit.text.english import is_english
 from nlp_toolkit.text.language import beyond_redaction
-from nlp_toolkit.text.redaction import check_patterns, identifier_spans, replace_spans
+from nlp_toolkit.text.names import Span
+from nlp_toolkit.text.privacy import Privacy
+from nlp_toolkit.text.redaction import replace_spans
 
 AUDITED = 50
 SHORTEST_KEY = 16
+NOT_ENGLISH = "NOT ENGLISH"
 ID_COLUMNS = ["report_id", "patient_id"]
 WORTH_PROCESSES = 10_000_000  # characters; below this, starting workers costs more than it saves
 
@@ -51,9 +56,8 @@ def redact_reports(
     """
     reports = as_reports(reports)
     secret = secrets.token_bytes(32) if key is None else key.encode() if isinstance(key, str) else key
-    work = _Redactor(
-        secret, [keep] if isinstance(keep, str) else keep, known, patterns, ner, language, accept_incomplete
-    )
+    privacy = Privacy.of({"known": known, "patterns": patterns, "ner": ner})
+    work = _Redactor(secret, [keep] if isinstance(keep, str) else keep, privacy, language, accept_incomplete)
     large = bool(ner) or reports["text"].str.len().sum() > WORTH_PROCESSES
     parts = run_jobs(work, in_blocks(reports), "Redacting", scheduler or (jobs if large else 1), processes=True)
     redacted = pd.concat(parts)
@@ -69,23 +73,25 @@ def private_folder(out: Path) -> Path:
 
 def redact_file(
     paths: Paths, output: Output, key_file: Path | None, reading: dict[str, Any], jobs: Workers, **options: Any
-) -> int:
-    """From file to file, in bounded memory and resumably. Returns the number of reports.
+) -> tuple[int, int]:
+    """From file to file, in bounded memory and resumably. Counts the reports, and those withheld as not English.
 
     The private folder gets the audit page and the way back from the pseudonyms, before the output appears.
     """
     private = private_folder(output.target)
-    work = _Redactor(b"", **options)
+    work = _Redactor(b"", options["keep"], Privacy.of(options), options["language"], options["accept_incomplete"])
     work(next(report_blocks(paths, **reading)).head(AUDITED))  # faults in the options show before anything is written
     work = replace(work, key=_read_key(key_file or _own_key(private)))
     large = options["ner"] or sum(path.stat().st_size for path in as_paths(paths)) > WORTH_PROCESSES // 2
     jobs = jobs if large or isinstance(jobs, str) else 1
     rows = 0
+    withheld = 0
 
     def counting(blocks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        nonlocal rows
+        nonlocal rows, withheld
         for block in blocks:
             rows += len(block)
+            withheld += int((block["text"] == f"[{NOT_ENGLISH}]").sum())
             yield block
 
     with (
@@ -95,7 +101,7 @@ def redact_file(
     ):
         write_blocks(counting(blocks()), draft)
         _write_private(private_output, zip(report_blocks(paths, **reading), blocks(), strict=True), rows, work)
-    return rows
+    return rows, withheld
 
 
 def _write_private(
@@ -118,7 +124,7 @@ def _write_private(
         draft.mkdir(mode=0o700)
         write_blocks(links(), draft / "links.csv")
         _keep_earlier_links(output.target, draft)
-        page = _audit_page(pd.concat(sample), work.known, work.patterns, work.ner)
+        page = _audit_page(pd.concat(sample), work)
         (draft / "audit.html").write_text(page, encoding="utf-8")
 
 
@@ -154,16 +160,15 @@ def _read_key(path: Path) -> bytes:
     return key
 
 
-def _audit_page(sample: pd.DataFrame, known: Sequence[str], patterns: Mapping[str, str] | None, ner: str | None) -> str:
+def _audit_page(sample: pd.DataFrame, work: "_Redactor") -> str:
     """A random sample, before and after, side by side. It holds identifiers."""
     rows = []
-    for row, text, values in zip(sample.index, sample["text"], known_values(sample, known), strict=True):
-        spans, marked, at = identifier_spans(text, values, patterns, ner), Markup(), 0
+    for row, text, spans in zip(sample.index, sample["text"], work.spans(sample), strict=True):
+        marked = Markup()
+        at = 0
         for span in spans:
-            marked, at = (
-                marked + text[at : span.start] + Markup("<mark>%s</mark>") % text[span.start : span.end],
-                span.end,
-            )
+            marked += text[at : span.start] + Markup("<mark>%s</mark>") % text[span.start : span.end]
+            at = span.end
         rows.append({"Row": str(row), "Original": marked + text[at:], "Redacted": replace_spans(text, spans)})
     summary = [
         "This page holds identifiers. Do not share it.",
@@ -181,9 +186,7 @@ def _audit_page(sample: pd.DataFrame, known: Sequence[str], patterns: Mapping[st
 class _Redactor:
     key: bytes
     keep: Sequence[str]
-    known: Sequence[str]
-    patterns: Mapping[str, str] | None
-    ner: str | None
+    privacy: Privacy
     language: str | None
     accept_incomplete: bool
 
@@ -193,16 +196,18 @@ class _Redactor:
                 "Some of these reports are not English, and the rules for names and places are. Add a spaCy model for "
                 "the language with --ner if you can, then add --accept-incomplete and have a person check the result."
             )
-        kept = list(dict.fromkeys(require_column(reports, name, "--keep") for name in self.keep))
-        if unsafe := set(kept) & {"text", *identifying_columns(reports, self.known)}:
-            raise InputError(f"{unsafe.pop()!r} identifies people, so it cannot be kept. Take it out of --keep.")
-        ids, patterns = reports.filter(ID_COLUMNS), check_patterns(self.patterns)
+        kept = kept_columns(reports, self.keep, self.privacy)
+        ids = reports.filter(ID_COLUMNS)
         columns = {role: [self._pseudonym(role, value) for value in ids[role].tolist()] for role in ids}
-        pairs = zip(reports["text"].tolist(), known_values(reports, self.known), strict=True)
-        columns["text"] = [
-            replace_spans(text, identifier_spans(text, values, patterns, self.ner)) for text, values in pairs
-        ]
-        return pd.concat([pd.DataFrame(columns, index=reports.index), reports[kept]], axis="columns")
+        pairs = zip(reports["text"].tolist(), self.spans(reports), strict=True)
+        columns["text"] = [replace_spans(text, spans) for text, spans in pairs]
+        return pd.concat([pd.DataFrame(columns, index=reports.index), kept], axis="columns")
+
+    def spans(self, reports: pd.DataFrame) -> Iterator[list[Span]]:
+        """What goes from each report. A stray one in another language goes whole, as its names would be missed."""
+        for text, values in zip(reports["text"].tolist(), known_values(reports, self.privacy.known), strict=True):
+            readable = self.accept_incomplete or is_english(text)
+            yield self.privacy.spans(text, values) if readable else [Span(0, len(text), NOT_ENGLISH)]
 
     def _pseudonym(self, role: str, value: str) -> str:
         message = f"{role}:{value.casefold() if role == 'patient_id' else value}".encode()
