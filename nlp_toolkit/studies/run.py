@@ -10,17 +10,17 @@ import pandas as pd
 import nlp_toolkit
 from nlp_toolkit.data.decoding import read_text
 from nlp_toolkit.data.reports import read_reports
-from nlp_toolkit.data.saved import STUDY_FILE
+from nlp_toolkit.data.saved import STUDY_FILE, model_checksum
 from nlp_toolkit.data.tables import as_paths, checksum, read_table
 from nlp_toolkit.errors import InputError, listing
 from nlp_toolkit.report.result import Result
-from nlp_toolkit.studies.settings import FORMAT_VERSION, carry_out, check_arguments
+from nlp_toolkit.studies.settings import FORMAT_VERSION, carry_out, check_arguments, record_of
 
 STUDIES = ("train", "evaluate", "learning_curve", "agreement", "feasibility", "risk", "prevalence")
 
 
 def run(path: str | os.PathLike[str], out: str | os.PathLike[str] | None = None, jobs: int | None = None) -> Result:
-    """Repeat a study, and save it to `out` if that is given. Data that have changed since are refused."""
+    """Repeat a study, and save it to `out` if that is given. Data or a model that have changed are refused."""
     file = study_file(path)
     try:
         record = tomllib.loads(read_text(file))
@@ -37,7 +37,26 @@ def run(path: str | os.PathLike[str], out: str | os.PathLike[str] | None = None,
         ) from None
     for key, source in sources.items():
         arguments[key] = [_read(part, file) for part in source] if isinstance(source, list) else _read(source, file)
-    return carry_out(getattr(nlp_toolkit, name), arguments, out)
+    if "model_checksum" in record and record["model_checksum"] != model_checksum(arguments.get("folder", "")):
+        raise InputError(
+            f"The model in {arguments['folder']} is not the one that this study was made with. To use it anyway, "
+            f"delete the model_checksum line in {file} and give a new folder with --out."
+        )
+    replaces = []
+    if version == 1 and _chose_holdout(record) and not arguments.get("holdout"):
+        # Such a study might be cross-validated today, and that would not repeat it.
+        replaces = [record.get("fingerprint", "")] if _is_as_saved(record, arguments) else []
+        arguments["holdout"] = True
+    return carry_out(getattr(nlp_toolkit, name), arguments, out, replaces)
+
+
+def _chose_holdout(record: dict[str, Any]) -> bool:
+    asked_for_another = record["settings"].keys() & {"folds", "test_where"}
+    return record.get("resolved", {}).get("design") == "holdout" and not asked_for_another
+
+
+def _is_as_saved(record: dict[str, Any], arguments: dict[str, Any]) -> bool:
+    return record_of(getattr(nlp_toolkit, record["study"]), arguments)["fingerprint"] == record.get("fingerprint")
 
 
 def study_file(path: str | os.PathLike[str]) -> Path:

@@ -17,13 +17,15 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 
 from nlp_toolkit import __version__
 from nlp_toolkit.data.files import cell_text
+from nlp_toolkit.data.saved import model_checksum
 from nlp_toolkit.data.tables import checksum
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.report.result import Result, claimed_folder
 
 P = ParamSpec("P")
-FORMAT_VERSION = 1
-LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba", "nltk", "spacy", "pingouin", "keras", "tensorflow")
+FORMAT_VERSION = 2
+LIBRARIES = ("numpy", "pandas", "scipy", "scikit-learn", "numba", "nltk", "spacy", "pingouin", "keras", "tensorflow",
+             "faker", "english-words", "pyspellchecker")  # fmt: skip
 
 
 def distinct(values: Any) -> Any:
@@ -52,16 +54,22 @@ def study(function: Callable[P, Result]) -> Callable[P, Result]:
 
 
 def carry_out(
-    checked: Callable[..., Result], given: Mapping[str, Any], out: str | os.PathLike[str] | None = None
+    checked: Callable[..., Result],
+    given: Mapping[str, Any],
+    out: str | os.PathLike[str] | None = None,
+    replaces: Sequence[str] = (),
 ) -> Result:
-    """Run a study. Given a folder, lock that first and save to it after."""
+    """Run a study. Given a folder, lock that first and save to it after.
+
+    The folder may hold an earlier run of the same study, or one whose fingerprint it `replaces`.
+    """
     function = inspect.unwrap(checked)
     arguments = check_arguments(function, given)
     record = _record(function.__name__, arguments)
     checkpoint = None
     if "checkpoint" in arguments and (folder := arguments["checkpoint"] or out and Path(out).resolve().parent):
         checkpoint = arguments["checkpoint"] = Path(folder, f".unfinished-{record['fingerprint'][:24]}.jsonl")
-    with nullcontext() if out is None else claimed_folder(out, record["fingerprint"]) as output:
+    with nullcontext() if out is None else claimed_folder(out, record["fingerprint"], *replaces) as output:
         result = function(**arguments)
         result.record = record
         if output:
@@ -104,11 +112,14 @@ def _record(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
             settings[key] = str(value.resolve()) if isinstance(value, Path) else value
     settings = json.loads(json.dumps(settings))
     sums = {key: [part["checksum"] for part in _listed(source)] for key, source in inputs.items()}
-    fingerprint = hashlib.sha256(json.dumps([name, settings, sums], sort_keys=True).encode()).hexdigest()
+    model = {"model_checksum": model_checksum(arguments["folder"])} if "folder" in arguments else {}
+    fingerprint = hashlib.sha256(
+        json.dumps([name, settings, sums, *model.values()], sort_keys=True).encode()
+    ).hexdigest()
     versions = {"nlp-toolkit": __version__, "python": platform.python_version()}
     versions |= {library: found.version for library in LIBRARIES for found in metadata.distributions(name=library)}
     header = {"study": name, "format_version": FORMAT_VERSION, "fingerprint": fingerprint}
-    return header | {"settings": settings, "inputs": inputs, "versions": versions}
+    return header | model | {"settings": settings, "inputs": inputs, "versions": versions}
 
 
 def _listed(source: Any) -> list[dict[str, Any]]:
