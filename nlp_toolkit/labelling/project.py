@@ -1,5 +1,6 @@
 """A review project's database. It holds ids and answers, and no report text."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -99,6 +100,25 @@ class Project:
             raise InputError(
                 f"{self.folder / FILE} is damaged or cannot be written. Check the disk's space, or restore a copy."
             ) from None
+
+
+def fingerprint_of(reports: pd.DataFrame) -> str:
+    """Of the reports that a project samples, in any order."""
+    patients = reports.get("patient_id", reports["report_id"]).str.casefold()
+    rows = zip(reports["report_id"].tolist(), patients.tolist(), reports["text"].tolist(), strict=True)
+    digests = sorted(hashlib.blake2b("\0".join(row).encode(), digest_size=8).digest() for row in rows)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def began_on_other_reports(folder: Path, reports: pd.DataFrame) -> bool:
+    """False where there is no project to ask."""
+    address = f"{(folder / FILE).resolve().as_uri()}?mode=ro"
+    try:
+        with closing(sqlite3.connect(address, uri=True)) as database:
+            stored = database.execute("SELECT value FROM settings WHERE name = 'reports'").fetchone()
+    except sqlite3.Error:
+        return False
+    return bool(stored) and json.loads(stored[0]) != fingerprint_of(reports)
 
 
 class Verdict(NamedTuple):

@@ -1,6 +1,5 @@
 """`review`: a page on this computer for labelling reports."""
 
-import hashlib
 import hmac
 import os
 import secrets
@@ -20,7 +19,7 @@ from nlp_toolkit.data.reports import as_reports, refuse_blank_patients
 from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.labelling.guide import Guide
-from nlp_toolkit.labelling.project import Project
+from nlp_toolkit.labelling.project import Project, fingerprint_of
 from nlp_toolkit.labelling.session import MODES, Session, random_order
 from nlp_toolkit.parallel import local_pool
 from nlp_toolkit.text.language import assume_english, load_rules
@@ -97,9 +96,8 @@ def open_session(
     if "patient_id" in reports:
         refuse_blank_patients(reports)
     patients = reports.get("patient_id", reports["report_id"]).str.casefold()
-    rows = zip(reports["report_id"].tolist(), patients.tolist(), reports["text"].tolist(), strict=True)
-    digests = sorted(hashlib.blake2b("\0".join(row).encode(), digest_size=8).digest() for row in rows)
-    project, fingerprint = Project(folder), hashlib.sha256(b"".join(digests)).hexdigest()
+    project = Project(folder)
+    fingerprint = fingerprint_of(reports)
     if project.setting("reports", fingerprint, replace=not project.entries()) != fingerprint:
         raise InputError(
             f"The project in {folder} was begun on other reports, ids or patients, and its random sample "

@@ -14,6 +14,7 @@ from nlp_toolkit.data.labels import match_label, parse_label, value_keys
 from nlp_toolkit.data.reports import text_fingerprints
 from nlp_toolkit.data.tables import as_text
 from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.features.copies import with_copies_together
 from nlp_toolkit.models.explanation import Explanation, explain
 from nlp_toolkit.models.fitted import DEFAULT_ACCURACY, Reader, fit_model
 from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
@@ -82,6 +83,7 @@ class ReportClassifier(ClassifierMixin, BaseEstimator):
 
         privacy = Privacy.of(self.get_params())
         corpus = training_corpus(texts + extra, rules, privacy)
+        patients = with_copies_together(corpus, patients)
         codes = np.where(corpus.empty, -1, np.r_[label.codes, np.full(len(extra), -1)])
         if (found := len(np.unique(codes[codes >= 0]))) < 2:
             raise InputError(

@@ -7,13 +7,22 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.labels import Label
-from nlp_toolkit.data.reports import as_reports, known_values, patient_groups
+from nlp_toolkit.data.reports import (
+    as_reports,
+    evident_patients,
+    known_values,
+    linked,
+    patient_groups,
+    text_fingerprints,
+)
 from nlp_toolkit.data.sources import Labelling, apart_from_model, read_labelling, unsettled
 from nlp_toolkit.data.splits import patients_per_class
 from nlp_toolkit.data.tables import column_key, require_column, rows_of
 from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.features.copies import with_copies_together
 from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
 from nlp_toolkit.models.training_corpus import presumed_patients, training_corpus
+from nlp_toolkit.studies.scarce import learnable
 from nlp_toolkit.text.corpus import Corpus
 from nlp_toolkit.text.language import assume_english, load_rules
 from nlp_toolkit.text.privacy import Privacy
@@ -34,6 +43,8 @@ class Cohort:
     extra: dict[str, Labelling]  # the labels that also have guided or model-made values, which only train
     rated: Array  # reports that need a place in the split although they may have no label
     privacy: Privacy
+    notes: list[str]  # what was left out, for the page
+    left_out: dict[str, int]  # by label, the reports of classes that are too scarce
 
     @property
     def labelled(self) -> Array:
@@ -92,22 +103,24 @@ def prepare(
     seed: int,
     rated: Array | None = None,
     positive: Mapping[str, str] | None = None,
+    fewest_patients: int = 1,
+    only_tested: Array | None = None,
 ) -> Cohort:
-    reports = apart_from_model(as_reports(reports))
+    """Classes are left out unless `fewest_patients` have them outside the reports that are `only_tested`."""
+    reports = apart_from_model(as_reports(reports), labels)
     columns = dict.fromkeys(require_column(reports, name, "--label") for name in labels)
     if own := {"report_id", "patient_id", "text"} & set(columns):
         raise InputError(f"{own.pop()} cannot be a label. Choose another column with --label.")
     positives = {column_key(name): value for name, value in (positive or {}).items()}
     if unknown := set(positives) - set(map(column_key, columns)):
         raise InputError(f"--positive names {unknown.pop()!r}, which is not a label. Write --positive LABEL=CLASS.")
-    parsed = [read_labelling(reports, column, positives.get(column_key(column))) for column in columns]
+    parsed = [read_labelling(reports, column) for column in columns]
     by_label = {column_key(name): list(words) for name, words in (keywords or {}).items()}
     if unknown := set(by_label) - set(map(column_key, columns)):
         raise InputError(
             f"There are keywords for {unknown.pop()!r}, which is not a label. Write --keyword LABEL=WORDS."
         )
     groups = patient_groups(reports, no_patient)
-    patients = presumed_patients(groups) if no_patient else groups
     rules = load_rules(language or assume_english(reports["text"]), sections, headings)
 
     rated = np.zeros(len(reports), bool) if rated is None else rated
@@ -116,7 +129,13 @@ def prepare(
     kept = reports.iloc[rows]
     privacy = Privacy.of({"known": known, "patterns": patterns, "ner": ner})
     corpus = training_corpus(kept["text"].tolist(), rules, privacy, known_values(kept, known))
-    parsed = [one.take(rows, corpus.empty) for one in parsed]
+    declared = groups[rows]
+    groups = with_copies_together(corpus, declared)
+    patients = with_copies_together(corpus, _presumed_patients(kept)) if no_patient else groups
+    may_train = np.ones(len(rows), bool) if only_tested is None else ~np.isin(groups, groups[only_tested[rows]])
+    parsed, notes, left_out = learnable(
+        kept, list(columns), positives, corpus.empty, groups, may_train, fewest_patients, privacy
+    )
     extra = {one.fair.name: one for one in parsed if (one.train_only >= 0).any() or (one.model >= 0).any()}
     for label in (one.fair for one in parsed):
         if (found := len(np.unique(label.codes[label.codes >= 0]))) < 2:
@@ -137,7 +156,9 @@ def prepare(
             labelled.sum() - usable.sum()
         ),
         "Labelled reports used": int(usable.sum()),
-        "Their distinct texts" if no_patient else "Their patients": len(np.unique(groups[rows][usable])),
+        "Their distinct texts or patients" if no_patient else "Their patients": len(np.unique(declared[usable])),
+        "Of those, joined to another because a report is a copy or nearly so": len(np.unique(declared[usable]))
+        - len(np.unique(groups[usable])),
     }
     for name in columns:
         counts[f"Random reports with no label for {name}: unsure or disputed"] = unsettled(reports, name)
@@ -145,5 +166,23 @@ def prepare(
         guided = (one.train_only >= 0) & (one.people >= 0)
         counts[f"Guided labels of {name}, which only train"] = int(guided.sum())
         counts[f"Model-made labels of {name}, which only train"] = int(((one.train_only >= 0) & ~guided).sum())
-    fair, rated = [one.fair for one in parsed], rated[rows] & ~corpus.empty
-    return Cohort(kept, corpus, groups[rows], patients[rows], fair, by_label, counts, no_patient, extra, rated, privacy)
+    return Cohort(
+        reports=kept,
+        corpus=corpus,
+        groups=groups,
+        patients=patients,
+        labels=[one.fair for one in parsed],
+        keywords=by_label,
+        counts=counts,
+        no_patient=no_patient,
+        extra=extra,
+        rated=rated[rows] & ~corpus.empty,
+        privacy=privacy,
+        notes=notes,
+        left_out=left_out,
+    )
+
+
+def _presumed_patients(reports: pd.DataFrame) -> Array:
+    same_text = pd.factorize(text_fingerprints(reports["text"]))[0]
+    return linked(presumed_patients(same_text), evident_patients(reports))

@@ -21,7 +21,7 @@ from nlp_toolkit.stats.metrics import mean_ranking_scores, ranking_scores
 from nlp_toolkit.studies import curve_page
 from nlp_toolkit.studies.checkpoint import resumed_jobs
 from nlp_toolkit.studies.cohort import Cohort, prepare
-from nlp_toolkit.studies.design import choose_design
+from nlp_toolkit.studies.design import FEWEST_FOR_HOLDOUT, choose_design
 from nlp_toolkit.studies.settings import Jobs, Names, NamesBy, Seed, Share, SomeNames, distinct, study
 
 Array = np.ndarray
@@ -60,7 +60,7 @@ def learning_curve(
     models, repeats = list(dict.fromkeys(map(check_model, models))), repeats or (100 if published else 10)
     cohort = prepare(
         reports, labels, no_patient=no_patient, language=language, sections=sections, headings=headings,
-        keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed,
+        keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed, fewest_patients=FEWEST_FOR_HOLDOUT,
     )  # fmt: skip
     cohort = replace(cohort, extra={})  # a curve is about labels drawn at random
     part = choose_design(cohort, True, None, None, seed).part

@@ -21,6 +21,7 @@ def describe(
         f"Each size was drawn {counted(repeats, 'time')}, and scored on the same "
         f"{counted(int(test.sum()), 'report')} of patients who played no part in training."
     ]
+    summary += cohort.notes
     sections = [Section("Data", [counts_table(cohort.counts)])]
     for name, own in means.groupby("label", sort=False):
         own_reached, own_ahead = reached[reached["label"] == name], ahead[ahead["label"] == name]

@@ -3,17 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from nlp_toolkit.data.columns import as_categories
 from nlp_toolkit.data.labels import Label
-from nlp_toolkit.data.splits import split_patients
+from nlp_toolkit.data.splits import patients_per_class, split_patients
 from nlp_toolkit.data.tables import require_column
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.task import INNER_FOLDS, Task
 from nlp_toolkit.studies.cohort import Cohort
 
 Array = np.ndarray
-HOLDOUT_PATIENTS, FOLDS = 400, 5
+FOLDS = 5
+HOLDOUT_PATIENTS = 400
+# A quarter of these are tested on, and 35 positives give a sensitivity to about ten points either way.
+HOLDOUT_REPORTS_PER_CLASS = 140
+HOLDOUT_PATIENTS_PER_CLASS = 80
+FEWEST_FOR_HOLDOUT = 4  # patients in a class, for each part to get one
 PARTS = ("train", "validation", "test")
 
 
@@ -55,11 +61,14 @@ def choose_design(cohort: Cohort, holdout: bool, folds: int | None, test_where: 
         raise InputError("Give only one of --holdout, --folds and --test-where.")
     if test_where is not None:
         return _set_aside(cohort, test_where, seed)
-    fewest = min(_patients(cohort, label.codes >= 0) for label in cohort.labels)
-    if holdout or folds is None and fewest >= HOLDOUT_PATIENTS:
+    if holdout or folds is None and _is_large(cohort, cohort.labelled):
         for label in cohort.labels:
             cohort.require_patients(
-                label, cohort.labelled, 4, "a 2:1:1 split", "Label more, merge classes, or try --folds 2."
+                label,
+                cohort.labelled,
+                FEWEST_FOR_HOLDOUT,
+                "a 2:1:1 split",
+                "Label more, merge classes, or try --folds 2.",
             )
         part = _deal(cohort, cohort.labelled, dict(zip(PARTS, (2, 1, 1), strict=True)), seed)
         description = (
@@ -68,15 +77,15 @@ def choose_design(cohort: Cohort, holdout: bool, folds: int | None, test_where: 
             "and the test set was scored once."
         )
         return _checked(cohort, Design("holdout", part, part == "test", description))
-    reason = "" if folds else f"With fewer than {HOLDOUT_PATIENTS} labelled patients, a hold-out would waste labels. "
+    reason = "" if folds else "A hold-out would have left too few patients, or too few of a class, to test on. "
     return cross_validation(cohort, folds or FOLDS, seed, reason)
 
 
 def cross_validation(cohort: Cohort, folds: int, seed: int, reason: str = "", least: int | None = None) -> Design:
-    """Each class needs a patient for each fold, unless `least` says otherwise."""
+    """Each class needs `least` patients; by default, one for each fold up to FOLDS."""
     for label in cohort.labels:
         remedy = "Label more, merge classes, or ask for fewer --folds."
-        cohort.require_patients(label, cohort.labelled, least or folds, f"{folds} folds", remedy)
+        cohort.require_patients(label, cohort.labelled, least or min(folds, FOLDS), f"{folds} folds", remedy)
     part = _deal(cohort, cohort.labelled, {str(fold + 1): 1 for fold in range(folds)}, seed)
     description = (
         f"{reason}Performance was estimated by nested cross-validation: {folds} outer folds of patients, stratified "
@@ -87,19 +96,41 @@ def cross_validation(cohort: Cohort, folds: int, seed: int, reason: str = "", le
     return Design("cv", part, np.zeros(len(part), bool), description)
 
 
-def _set_aside(cohort: Cohort, test_where: str, seed: int) -> Design:
+def fewest_patients(holdout: bool, folds: int | None) -> int:
+    """What a class needs for this design."""
+    return FEWEST_FOR_HOLDOUT if holdout else min(folds or FOLDS, FOLDS)
+
+
+def chosen_by(reports: pd.DataFrame, test_where: str) -> tuple[str, Array]:
+    """The column that `test_where` names, and the reports that it picks."""
     name, equals, wanted = test_where.partition("=")
     if not equals or not wanted.strip():
         raise InputError("Write --test-where COLUMN=VALUE, such as --test-where site=North or year=2024,2025.")
-    column = require_column(cohort.reports, name, "--test-where")
-    values = as_categories(cohort.reports[column]).str.casefold()
-    chosen = values.isin([value.strip().casefold() for value in (wanted, *wanted.split(","))]).to_numpy()
+    column = require_column(reports, name, "--test-where")
+    values = as_categories(reports[column]).str.casefold()
+    return column, values.isin([value.strip().casefold() for value in (wanted, *wanted.split(","))]).to_numpy()
+
+
+def _is_large(cohort: Cohort, among: Array) -> bool:
+    """Whether there are labels enough, in every class, to set some aside."""
+    for label in cohort.labels:
+        known = among & (label.codes >= 0)
+        reports = np.bincount(label.codes[known], minlength=len(label.classes))
+        patients = patients_per_class(cohort.groups[known], label.codes[known], len(label.classes))
+        scarce = reports.min() < HOLDOUT_REPORTS_PER_CLASS or patients.min() < HOLDOUT_PATIENTS_PER_CLASS
+        if scarce or _patients(cohort, known) < HOLDOUT_PATIENTS:
+            return False
+    return True
+
+
+def _set_aside(cohort: Cohort, test_where: str, seed: int) -> Design:
+    column, chosen = chosen_by(cohort.reports, test_where)
     test = chosen & cohort.labelled
     rest = cohort.labelled & ~np.isin(cohort.groups, cohort.groups[chosen])
     if not test.any() or not rest.any():
         problem = "leaves no patient to train on" if test.any() else "matches no labelled report"
         raise InputError(f"--test-where {problem}. Check the value against the column {column!r}.")
-    large = min(_patients(cohort, rest & (label.codes >= 0)) for label in cohort.labels) >= HOLDOUT_PATIENTS
+    large = _is_large(cohort, rest)
     for label in cohort.labels:
         cohort.require_patients(label, rest, 3, "training outside --test-where", "Label more, or merge classes.")
     part = _deal(cohort, rest, {"train": 2, "validation": 1} if large else {"train": 1}, seed)

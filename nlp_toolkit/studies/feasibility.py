@@ -10,7 +10,7 @@ from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.join import join_labels
 from nlp_toolkit.data.ratings import Ratings, adjudication_table, consensus_table, read_ratings
 from nlp_toolkit.data.reports import as_reports, patient_groups
-from nlp_toolkit.data.tables import as_text, find_column, require_column, rows_of
+from nlp_toolkit.data.tables import as_text, column_key, find_column, require_column, rows_of
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.registry import check_model
 from nlp_toolkit.report.result import Result
@@ -81,6 +81,8 @@ def feasibility(
         raise InputError(
             f"No finding has {FEWEST_PATIENTS} patients in each class of its consensus. Rate more reports."
         )
+    unscored = {column_key(one.label.name) for one in found if one not in usable}
+    keywords = {name: words for name, words in (keywords or {}).items() if column_key(name) not in unscored}
     cohort = prepare(
         joined, [one.label.name for one in usable], no_patient=no_patient, language=language, sections=sections,
         headings=headings, keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed, rated=place >= 0,

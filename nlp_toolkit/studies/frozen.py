@@ -14,6 +14,7 @@ from nlp_toolkit.models.review import Answers
 from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.studies.risk_use import cases_for
 from nlp_toolkit.tabular.registry import load_risk_models
+from nlp_toolkit.text.language import Rules
 
 Array = np.ndarray
 
@@ -33,6 +34,7 @@ class Frozen(NamedTuple):
     wanted: list[Wanted]
     skipped: list[str]
     answer: Callable[[pd.DataFrame], tuple[Array, list[Answers]]]  # the empty rows, and each label's answers
+    rules: Rules | None = None  # of a text model
 
 
 def text_models(folder: Path, reports: Any, model: str | None, labels: list[str]) -> Frozen:
@@ -52,7 +54,7 @@ def text_models(folder: Path, reports: Any, model: str | None, labels: list[str]
 
     skipped = [one.label for one in offered if one not in fitted]
     wanted = [Wanted(one.label, one.model, one.classes, one.has_positive) for one in fitted]
-    return Frozen("report", reports, wanted, skipped, answer)
+    return Frozen("report", reports, wanted, skipped, answer, models.rules)
 
 
 def risk_models(folder: Path, tables: Any, model: str | None, labels: list[str]) -> Frozen:

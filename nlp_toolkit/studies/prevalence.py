@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.reports import as_reports, in_blocks, patient_groups
+from nlp_toolkit.data.reports import as_reports, evident_patients, in_blocks, patient_groups
 from nlp_toolkit.data.saved import STUDY_FILE
 from nlp_toolkit.data.tables import read_table
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.fitted import Fitted, Reader
+from nlp_toolkit.models.masks import Masks
 from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.stats.prevalence import estimate_prevalence
-from nlp_toolkit.studies import prevalence_page, seen
+from nlp_toolkit.studies import prevalence_page, sampling, seen
 from nlp_toolkit.studies.prevalence_page import FEWEST_LABELS
 from nlp_toolkit.studies.settings import Jobs, Names, study
 from nlp_toolkit.studies.subgroups import levels, shareable_column
@@ -50,8 +51,16 @@ def prevalence(
             "a keyword "
             "or picked in any other way, no estimate can be trusted. If they were drawn at random, add --random-sample."
         )
-    groups = np.arange(len(reports)) if no_patient else patient_groups(reports, False)
-    subgroups = [levels(shareable_column(reports, name, "--by"), groups).fillna("(blank)") for name in by]
+    if resolved.get("reviewed_elsewhere") and not random_sample:
+        raise InputError(
+            "The labels were sampled by review from another file than the study's, or with other id or patient "
+            "columns. Train and estimate on review's own file or, if these are the same reports, add --random-sample."
+        )
+    known, predictions = (read_table(folder / f"{name}.csv") for name in (seen.LABELS, "predictions"))
+    sampling.refuse_wider_file(folder, reports, known["report_id"].nunique(), random_sample)
+    groups = evident_patients(reports) if no_patient else patient_groups(reports, False)
+    masks = Masks.of_study(folder)
+    subgroups = [levels(shareable_column(reports, name, "--by", masks), groups, masks).fillna("(blank)") for name in by]
     folds = load_models(folder / "folds").fitted if resolved["design"] == "cv" else chosen
     fits = [[one for one in folds if one.label == fitted.label] for fitted in chosen]
     read = Reader(models.rules, [*chosen, *(one for own in fits for one in own)])
@@ -64,16 +73,16 @@ def prevalence(
     empty, *scores = map(
         np.concatenate, zip(*run_jobs(score, in_blocks(reports), "Labelling reports", jobs), strict=True)
     )
-    known, predictions = (read_table(folder / f"{name}.csv") for name in (seen.LABELS, "predictions"))
     known["row"] = _rows(known, reports)
+    lengths = reports["text"].str.len().to_numpy()
     rows, cautions = list[dict[str, Any]](), list[str]()
     for fitted, own in zip(chosen, scores, strict=True):
         sample = known[known["label"] == fitted.label]
         if unsure := resolved["unsettled"].get(fitted.label):
             cautions.append(
-                f"{fitted.label}: {unsure:,} of the {unsure + len(sample):,} sampled reports were unsure or "
-                "disputed, and "
-                "are taken to be like the rest. If they are not, the estimate is biased: settle them."
+                f"{fitted.label}: {unsure:,} of the {unsure + len(sample):,} sampled reports were unsure, "
+                "disputed or of a class too scarce to learn. They are taken to be like the rest; if they are not, the "
+                "estimate is biased."
             )
         if absent := (sample["row"] < 0).sum():
             cautions.append(
@@ -87,6 +96,8 @@ def prevalence(
                     "text, and an "
                     f"estimate needs {FEWEST_LABELS}. Give the whole file that they were drawn from, or label more."
                 )
+            unseen = table[table["y"].notna() | table["label"].isna()]
+            sampling.refuse_unlike_sample(fitted.label, unseen.assign(length=lengths[unseen.index]))
             rows.append({"label": name, "unit": "report", "group": "all"} | _figures(table))
             rows += [] if no_patient else [{"label": name, "unit": "patient", "group": "all"} | _per_patient(table)]
             for column in subgroups:
@@ -97,14 +108,14 @@ def prevalence(
         columns=[*columns, "labels_alone", "labels_alone_low", "labels_alone_high", "note"]
     )
     counts = reports.attrs.get("counts", {}) | {"Reports": len(reports), "Empty reports, left out": int(empty.sum())}
-    page = prevalence_page.describe(table, counts, cautions, resolved["design"], random_sample)
-    return Result("Prevalence", *page, {"prevalence": table})
+    summary, sections = prevalence_page.describe(table, counts, cautions, resolved["design"], random_sample)
+    return Result("Prevalence", summary + masks.note(table), sections, {"prevalence": table} | masks.tables())
 
 
 def _resolved(folder: Path) -> dict[str, Any]:
     try:
         resolved = tomllib.loads((folder / STUDY_FILE).read_text(encoding="utf-8-sig"))["resolved"]
-        return {name: resolved[name] for name in ("design", "random_labels", "unsettled")}
+        return resolved | {name: resolved[name] for name in ("design", "random_labels", "unsettled")}
     except (FileNotFoundError, ValueError, KeyError):
         raise InputError(
             f"An estimate needs the study's labels. Name the whole folder that train wrote, not {folder}."

@@ -1,6 +1,7 @@
 """`risk`: risk models on a table of cases, validated with every step repeated in every resample."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -112,9 +113,11 @@ def risk(
         results["comparisons"] = risk_tables.comparisons(data, assessed)
     if len(audit := audit_table([data.outcome], data.groups, seed)):
         results["model_label_audit"] = audit
+    declared = np.arange(len(complete.y)) if no_patient else complete.patients  # for the odds ratios' intervals
+    complete = replace(complete, patients=declared)
     for one in assessed:
         if isinstance(one.fitted, LogisticRisk) and isinstance(one.kept, LogisticRisk):
-            results["univariable"] = inference.univariable(plan.cases, complete, data.terms)
+            results["univariable"] = inference.univariable(replace(plan.cases, patients=declared), complete, data.terms)
             results["coefficients"] = inference.coefficients(complete, one.fitted, one.kept, data.terms)
             results["interactions"] = inference.interactions(complete, one.fitted.used, names)
     # People's labels are the test set of the weak-label design, and so may not choose the model.
@@ -141,6 +144,8 @@ def risk(
     }
     resolved["resamples"] = {one.name: len(one.validation.held_out) for one in assessed}
     summary, page = risk_page.describe(data, complete, assessed, ranked[0].name, results)
+    summary += data.masks.note(pd.DataFrame({"term": data.terms}))
+    results |= data.masks.tables()
     return Result(f"Risk of {saved.outcome}", summary, page, results, saved, resolved)
 
 

@@ -1,22 +1,27 @@
 """The cases of a risk study: joined, checked and encoded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.reports import patient_groups
-from nlp_toolkit.data.sources import Labelling, read_labelling
+from nlp_toolkit.data.columns import as_categories
+from nlp_toolkit.data.reports import evident_patients, linked, patient_groups
+from nlp_toolkit.data.sources import Labelling, model_column, read_labelling, source_of
 from nlp_toolkit.data.splits import patients_per_class
 from nlp_toolkit.data.tables import as_text, column_key, find_column, require_column
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.features.copies import MOST_COPIES
+from nlp_toolkit.models.masks import Masks
 from nlp_toolkit.tabular.encoding import Variable, choose_variables, encode
 from nlp_toolkit.tabular.table import Recipe
 
 Array = np.ndarray
 FEWEST_EVENTS = 5
-OWN_COLUMNS = ("probability", "review", "evidence", "first_date", "excerpt", "error", "source", "model")
+OWN_COLUMNS = ("probability", "review", "evidence", "first_date", "excerpt", "error", "reason")
+BESIDE_AN_ANSWER = ("probability", "review", "reason", "source")
+BY_CHANCE = 0.01  # identical rows are copies if a case has less than this chance of meeting its double
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,7 @@ class RiskData:
     variables: list[Variable]
     aside: dict[str, str]
     counts: dict[str, int]
+    masks: Masks
 
     @property
     def terms(self) -> Array:
@@ -53,11 +59,12 @@ def prepare_cases(
     no_patient: bool, predictors: Sequence[str], exclude: Sequence[str], categorical: Sequence[str],
     codes: Sequence[str], fill: Mapping[str, float], references: Mapping[str, str],
 ) -> RiskData:  # fmt: skip
-    table, counts = recipe.apply(tables)
+    table, counts = recipe.apply(tables, [outcome])
     for name in (*recipe.merge, *recipe.items):
         require_column(pd.concat([own.iloc[:0] for own in tables]), name, "--merge and --items")
-    outcome, ids = require_column(table, outcome, "--outcome"), case_ids(table, recipe, None if no_patient else patient)
-    groups = np.arange(len(table)) if no_patient else patient_groups(ids, False)
+    outcome = require_column(table, outcome, "--outcome")
+    ids = case_ids(table, recipe, patient)
+    groups = evident_patients(ids) if no_patient else patient_groups(ids, False)
     labelling = read_labelling(table, outcome, positive)
     if len(labelling.fair.classes) != 2:
         raise InputError(
@@ -68,6 +75,11 @@ def prepare_cases(
     trained = weak & ~np.isin(groups, groups[fair])
     tested, trained = (fair, trained) if trained.any() else (np.zeros_like(fair), fair)
     y = np.where(fair, labelling.fair.codes, labelling.train_only)
+    if weak.any() and not fair.any():
+        raise InputError(
+            f"Every value of {outcome!r} is a model's answer, and those cannot test another model. Add a table with "
+            "people's own answers for some randomly drawn cases."
+        )
     for mask, whose in ((fair, "that people labelled"), (trained, "to train on")):
         if (patients := patients_per_class(groups[mask], y[mask], 2)).min() < FEWEST_EVENTS:
             raise InputError(
@@ -82,10 +94,13 @@ def prepare_cases(
         )
 
     own = {find_column(table, f"{outcome}_{suffix}"): "belongs to the outcome" for suffix in OWN_COLUMNS}
+    own[model_column(table, outcome)] = "belongs to the outcome"
+    if source := find_column(table, f"{outcome}_source"):
+        own |= {source: "belongs to the outcome"} if (source_of(table, outcome) != "").any() else {}
     family = outcome.partition("=")[0] + "="  # how predict --by-patient names the classes of one label
     own |= {name: "belongs to the outcome" for name in table.columns if str(name).startswith(family)}
     registry = [name[:-7] for name in map(str, table.columns) if name.endswith("_review") and name[:-7] in table]
-    beside = {f"{name}_{suffix}": "repeats a prediction" for name in registry for suffix in ("probability", "review")}
+    beside = {f"{name}_{suffix}": "repeats a prediction" for name in registry for suffix in BESIDE_AN_ANSWER}
     aside = {name: reason for name, reason in (({} if predictors else beside) | own).items() if name}
     aside |= {column: "an identifier" for name in (recipe.id, patient) if name and (column := find_column(table, name))}
     excluded = {require_column(table, name, "--exclude"): "excluded" for name in exclude}
@@ -112,6 +127,10 @@ def prepare_cases(
     if not variables:
         raise InputError("No column can serve as a predictor. Add columns of numbers or categories.")
     rows = np.flatnonzero(trained | tested)
+    masks = Masks()
+    variables = [_masked(variable, table, masks) for variable in variables]
+    declared = groups
+    groups = _with_copies_together(table[[variable.name for variable in variables]], groups)
     counts |= {
         "Cases": len(table),
         "Cases with no outcome": int((~fair & (labelling.train_only < 0)).sum()),
@@ -121,10 +140,34 @@ def prepare_cases(
         "Left out: model-made outcomes of tested patients": int((weak & ~trained).sum()),
         "Cases trained on": int(trained.sum()),
         "Their events": int(y[trained].sum()),
-        "Their patients": len(np.unique(groups[trained])),
+        "Their patients": len(np.unique(declared[trained])),
+        "Of those, joined to another because a row is a copy": len(np.unique(declared[trained]))
+        - len(np.unique(groups[trained])),
         "Cases tested on, labelled by people": int(tested.sum()),
     }
     x = encode(variables, table.iloc[rows])[0]
     counts["Missing values imputed"] = int(np.isnan(x).sum())
     outcomes = (labelling.take(rows, np.zeros(len(rows), bool)), y[rows].astype(float), trained[rows], tested[rows])
-    return RiskData(table.iloc[rows], ids.iloc[rows], groups[rows], *outcomes, x, variables, aside, counts)
+    return RiskData(table.iloc[rows], ids.iloc[rows], groups[rows], *outcomes, x, variables, aside, counts, masks)
+
+
+def _masked(variable: Variable, table: pd.DataFrame, masks: Masks) -> Variable:
+    if variable.kind == "number":
+        return variable
+    is_list = variable.kind == "codes"
+    values = variable.levels if is_list else as_categories(table[variable.name]).dropna().unique().tolist()
+    return replace(
+        variable, masks={value.casefold(): mask for value, mask in masks.learn(variable.name, values).items()}
+    )
+
+
+def _with_copies_together(predictors: pd.DataFrame, groups: Array) -> Array:
+    """Rows that agree in every predictor stay together, where chance could not explain that."""
+    codes = predictors.apply(lambda column: pd.factorize(column, use_na_sentinel=False)[0])
+    two_agree = np.prod([((np.bincount(column) / len(column)) ** 2).sum() for _, column in codes.items()])
+    same_row = pd.factorize(pd.util.hash_pandas_object(codes, index=False))[0]
+    are_copies = len(codes) * two_agree < BY_CHANCE and same_row.max() + 1 < len(codes)
+    if not are_copies:
+        return groups
+    common = np.bincount(same_row)[same_row] > MOST_COPIES  # such as the cases of whom nothing was recorded
+    return linked(groups, np.where(common, len(codes) + np.arange(len(codes)), same_row))

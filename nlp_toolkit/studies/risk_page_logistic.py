@@ -43,7 +43,9 @@ def logistic_sections(data: RiskData, one: Assessed, tables: dict[str, pd.DataFr
         }
 
     alone, model, pairs = tables["univariable"], tables["coefficients"], tables["interactions"]
-    references = [f"{variable.name}={variable.reference}" for variable in data.variables if variable.reference]
+    references = [
+        f"{variable.name}={variable.shown(variable.reference)}" for variable in data.variables if variable.reference
+    ]
     formula = f"{model['shrunk_coefficient'].iloc[0]:.5g}" + "".join(
         f" {'-' if row.shrunk_coefficient < 0 else '+'} {abs(row.shrunk_coefficient):.5g} × [{row.term}]"
         for row in model.iloc[1:].itertuples()

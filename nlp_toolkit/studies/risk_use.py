@@ -26,7 +26,9 @@ def cases_for(models: RiskModels, tables: Tables) -> tuple[pd.DataFrame, pd.Data
     tables, recipe = [tables] if isinstance(tables, pd.DataFrame) else tables, models.recipe
     if len(tables) == 1 and not recipe.merge and not recipe.items and not find_column(tables[0], recipe.id or ""):
         recipe = replace(recipe, id=None)
-    table, counts = recipe.apply(tables)
+    # A model of format 1 may read a language model's answers from the column that they are moved to.
+    moved = [variable.name.removesuffix("_model") for variable in models.variables if variable.name.endswith("_model")]
+    table, counts = recipe.apply(tables, [models.outcome, *moved])
     return table, case_ids(table, recipe, models.patient and find_column(table, models.patient)), counts
 
 

@@ -1,22 +1,22 @@
 """A user's own columns, made fit for a page that will be shared."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.columns import as_categories, as_numbers
+from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.reports import identifying_columns
-from nlp_toolkit.data.tables import require_column
+from nlp_toolkit.data.tables import find_column, require_column
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.text.redaction import find_identifiers
+from nlp_toolkit.models.masks import MOST_LEVELS, Masks
 
-FEWEST_PATIENTS, MOST_LEVELS, LONGEST_LEVEL = 5, 50, 60
+FEWEST_PATIENTS = 5
+MOST_CATEGORIES = 10  # a number with more values than this is a measurement
 POOLED = "(smaller groups)"
 
 
-def shareable_column(reports: pd.DataFrame, name: str, option: str, known: Sequence[str] = ()) -> pd.Series:
+def shareable_column(reports: pd.DataFrame, name: str, option: str, masks: Masks) -> pd.Series:
     column = require_column(reports, name, option)
+    known = [name for name in masks.privacy.known if find_column(reports, name)]
     if column in ("text", *identifying_columns(reports, known)):
         raise InputError(
             f"{column!r} holds text or identifiers, which stay off the page. Choose another column for {option}."
@@ -24,20 +24,14 @@ def shareable_column(reports: pd.DataFrame, name: str, option: str, known: Seque
     return reports[column].reset_index(drop=True)
 
 
-def levels(column: pd.Series, groups: np.ndarray) -> pd.Series:
-    """Small groups are pooled, and a value that looks like a name, date or number is replaced by a numbered one."""
-    values = as_categories(column)
+def levels(column: pd.Series, groups: np.ndarray, masks: Masks) -> pd.Series:
+    """Small groups are pooled, and a value that could identify a person is masked."""
+    values = masks.applied(column)
     patients = pd.Series(groups).groupby(values.to_numpy()).nunique().nlargest(MOST_LEVELS)
-    shown = {
-        value: f"group {number}"
-        if len(value) > LONGEST_LEVEL or any(span.kind != "LOCATION" for span in find_identifiers(value))
-        else value
-        for number, value in enumerate(patients.index[patients >= FEWEST_PATIENTS], 1)
-    }
-    return values.map(shown).astype("str").fillna(POOLED).where(values.notna())
+    return values.where(values.isin(patients.index[patients >= FEWEST_PATIENTS]) | values.isna(), POOLED)
 
 
-def numbers_or_levels(column: pd.Series, groups: np.ndarray) -> pd.Series:
+def numbers_or_levels(column: pd.Series, groups: np.ndarray, masks: Masks) -> pd.Series:
     """A number with few values, such as a grade or a year, is a category."""
     numbers = as_numbers(column)
-    return numbers if numbers is not None and numbers.nunique() > 10 else levels(column, groups)
+    return numbers if numbers is not None and numbers.nunique() > MOST_CATEGORIES else levels(column, groups, masks)

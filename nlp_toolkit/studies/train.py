@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.data.reports import as_reports, identifying_columns
 from nlp_toolkit.data.sources import RANDOM, source_of, unsettled
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.features.copies import sketches
 from nlp_toolkit.models.calibration import confidence
 from nlp_toolkit.models.fitted import DEFAULT_ACCURACY
+from nlp_toolkit.models.masks import Masks
 from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
 from nlp_toolkit.models.storage import ModelSet
 from nlp_toolkit.report.audit import audit_table
@@ -16,9 +19,9 @@ from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.review import review_table
 from nlp_toolkit.report.scored import all_metrics, compare, ids_of
 from nlp_toolkit.stats.baseline import baseline_table
-from nlp_toolkit.studies import seen, train_page
+from nlp_toolkit.studies import sampling, seen, train_page
 from nlp_toolkit.studies.cohort import Cohort, prepare
-from nlp_toolkit.studies.design import Design, choose_design
+from nlp_toolkit.studies.design import Design, choose_design, chosen_by, fewest_patients
 from nlp_toolkit.studies.settings import ClassName, Folds, Jobs, Names, NamesBy, Seed, Share, SomeNames, study
 from nlp_toolkit.studies.subgroups import numbers_or_levels, shareable_column
 from nlp_toolkit.studies.trials import Trial, run_trials
@@ -57,6 +60,7 @@ def train(
     The options are those of the `train` command. `keywords` and `headings` map a label or a section to its words,
     and `positive` maps a label with two classes to the one that is the finding.
     """
+    reports = as_reports(reports)
     models = list(dict.fromkeys(map(check_model, models)))
     reference = check_model(reference or models[0])
     if reference not in models or grid and "lasso" not in models:
@@ -67,9 +71,13 @@ def train(
     cohort = prepare(
         reports, labels, no_patient=no_patient, language=language, sections=sections, headings=headings,
         keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed, positive=positive,
+        fewest_patients=fewest_patients(holdout, folds),
+        only_tested=None if test_where is None else chosen_by(reports, test_where)[1],
     )  # fmt: skip
     design = choose_design(cohort, holdout, folds, test_where, seed)
-    characteristics = _baseline(cohort, design, baseline, known) if baseline else None
+    masks = Masks(cohort.privacy)
+    masks.learn_table(reports.drop(columns=identifying_columns(reports, ())))
+    characteristics = _baseline(cohort, design, baseline, masks) if baseline else None
 
     trials = run_trials(cohort, design, models, seed, jobs, grid, review_accuracy)
     ranked = [
@@ -86,7 +94,13 @@ def train(
         "split": ids_of(cohort.reports).assign(split=roles)[used].reset_index(drop=True),
         "predictions": pd.concat((one.predictions(cohort.reports) for one in scored), ignore_index=True),
         "private/disagreements": _disagreements(cohort, best),
-        seen.FINGERPRINTS: seen.fingerprints(cohort.reports["text"][trained], cohort.patients[trained], not no_patient),
+        seen.FINGERPRINTS: seen.fingerprints(
+            cohort.reports["text"][trained],
+            cohort.patients[trained],
+            not no_patient,
+            np.array(sketches(cohort.corpus), object)[trained],
+        ),
+        sampling.FRAME: sampling.frame_table(reports),
         seen.LABELS: _fair_labels(cohort),
     }
     if len(models) > 1:
@@ -96,6 +110,8 @@ def train(
     if characteristics is not None:
         tables["baseline"] = characteristics
     summary, page = train_page.describe(cohort, design, trials, best, tables, seed, grid, review_accuracy)
+    summary += masks.note(tables.get("baseline", pd.DataFrame()))
+    tables |= masks.tables()
     resolved: dict[str, object] = {
         "design": design.name,
         "parts": design.parts,
@@ -106,7 +122,10 @@ def train(
         for label in cohort.labels
         if (source_of(cohort.reports, label.name)[label.codes >= 0] == RANDOM).all()
     ]
-    resolved["unsettled"] = {label.name: unsettled(reports, label.name) for label in cohort.labels}
+    resolved["reviewed_elsewhere"] = sampling.reviewed_elsewhere(reports)
+    resolved["unsettled"] = {
+        label.name: unsettled(reports, label.name) + cohort.left_out.get(label.name, 0) for label in cohort.labels
+    }
     resolved["models"] = [
         {"label": t.fitted.label, "model": t.fitted.model, "chosen": t in best} | t.fitted.scorer.settings
         for t in trials
@@ -123,15 +142,15 @@ def _fair_labels(cohort: Cohort) -> pd.DataFrame:
     return pd.concat(front.assign(label=label.name, code=label.codes)[label.codes >= 0] for label in cohort.labels)
 
 
-def _baseline(cohort: Cohort, design: Design, names: Sequence[str], known: Sequence[str]) -> pd.DataFrame:
+def _baseline(cohort: Cohort, design: Design, names: Sequence[str], masks: Masks) -> pd.DataFrame:
     """Each patient counts once, by their first report, so that the tests' rows are independent."""
     rows = np.flatnonzero(design.part != "")
     rows = rows[np.unique(cohort.groups[rows], return_index=True)[1]]
     columns = [
-        shareable_column(cohort.reports, name, "--baseline", known).set_axis(cohort.reports.index).iloc[rows]
+        shareable_column(cohort.reports, name, "--baseline", masks).set_axis(cohort.reports.index).iloc[rows]
         for name in names
     ]
-    table = pd.DataFrame({column.name: numbers_or_levels(column, rows).array for column in columns})
+    table = pd.DataFrame({column.name: numbers_or_levels(column, rows, masks).array for column in columns})
     titles = {part: f"fold {part}" if design.name == "cv" else part for part in design.parts}
     return baseline_table(
         table, pd.Series(pd.Categorical(design.part[rows], design.parts)).cat.rename_categories(titles)

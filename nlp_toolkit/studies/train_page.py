@@ -33,6 +33,7 @@ def describe(
     summary = [
         f"{_size(cohort, design.part != '')} had labels. The figures below are {where}.",
         *map(finding, chosen.values()),
+        *cohort.notes,
     ]
     if cohort.train_only.any():
         summary.append(
@@ -49,7 +50,11 @@ def describe(
             "the model."
         )
 
-    left_out = {"Left out because their patient is in the test set": int((cohort.labelled & (design.part == "")).sum())}
+    left_out = {
+        "Left out because their patient or a copy is in the test set": int(
+            (cohort.labelled & (design.part == "")).sum()
+        )
+    }
     sections = [Section("Data", [counts_table(cohort.counts | left_out), _parts_table(cohort, design)])]
     if "baseline" in tables:
         sections.append(_baseline_section(tables["baseline"]))
@@ -101,10 +106,11 @@ def text_methods(cohort: Cohort, models: list[str], grid: bool) -> str:
     if rules.sections:
         words.append(f"Of reports with headings, only these sections were read: {series(rules.sections)}.")
     words.append(
-        "Vocabularies came from training data alone, and excluded identifiers and terms found in only one patient."
+        "Vocabularies came from training data alone, and excluded identifiers, terms found in only one patient, and "
+        "rare words that no dictionary has. Copies and near copies of a report were kept together."
     )
     if cohort.no_patient:
-        words.append("Each report was declared to be from a different patient, and identical texts were kept together.")
+        words.append("Each report was declared to be from a different patient, unless its patient id repeated.")
     words.append("We fitted " + "; ".join(f"{MODELS[name].description} ({name})" for name in models) + ".")
     for name in (name for name in models if name in ("lasso", "logistic")):
         costs, sizes, longest = FULL_GRID if grid and name == "lasso" else DEFAULT_GRID

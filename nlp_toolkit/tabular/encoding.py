@@ -1,7 +1,7 @@
 """From a table's columns to a matrix of terms. Nothing here looks at the outcome."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -33,10 +33,18 @@ class Variable:
     reference: str | None = None
     fill: float | None = None  # for a missing number; by default the training median
     limits: list[float] | None = None  # a number outside these is unlike those in training
+    masks: dict[str, str] = field(default_factory=dict)  # by lower-case level, what is shown and saved in its place
+
+    def shown(self, level: str) -> str:
+        return self.masks.get(level.casefold(), level)
+
+    def renamed(self, new_name: Callable[[str], str], masks: dict[str, str]) -> "Variable":
+        reference = self.reference and new_name(self.reference)
+        return replace(self, levels=list(map(new_name, self.levels)), reference=reference, masks=masks)
 
     @property
     def terms(self) -> list[str]:
-        return [self.name] if self.kind == "number" else [f"{self.name}={level}" for level in self.levels]
+        return [self.name] if self.kind == "number" else [f"{self.name}={self.shown(level)}" for level in self.levels]
 
     def encode(self, column: pd.Series) -> tuple[Array, Array]:
         """Its terms, NaN where missing; and the rows whose value is unlike those in training."""

@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.special import expit
 
 from nlp_toolkit.data.saved import RISK_MODEL, fields_of, reading_model, write_model
-from nlp_toolkit.data.tables import as_text, find_column
+from nlp_toolkit.data.tables import as_text, column_key, find_column
 from nlp_toolkit.errors import InputError, listing, require
+from nlp_toolkit.models.masks import Masks
 from nlp_toolkit.models.review import Answers, Reason
 from nlp_toolkit.tabular.boosting import CatBoost, LightGbm
 from nlp_toolkit.tabular.encoding import Variable, encode
@@ -93,17 +94,25 @@ class RiskModels:
     def save(self, path: str | PathLike[str]) -> None:
         parts = {
             "recipe": fields_of(self.recipe),
-            "variables": list(map(fields_of, self.variables)),
+            "variables": [fields_of(variable.renamed(variable.shown, {})) for variable in self.variables],
             "models": {name: fields_of(model) for name, model in self.models.items()},
         }
         write_model(path, RISK_MODEL, fields_of(self) | parts)
 
 
 def load_risk_models(path: str | PathLike[str]) -> RiskModels:
+    masks = Masks.of_study(path)
     with reading_model(path, RISK_MODEL) as content:
         parts: dict[str, Any] = {
             "recipe": Recipe(**content["recipe"]),
-            "variables": [Variable(**entry) for entry in content["variables"]],
+            "variables": [_unmasked(Variable(**entry), masks) for entry in content["variables"]],
             "models": {name: KINDS[name].model(**entry) for name, entry in content["models"].items()},
         }
         return RiskModels(**content | parts)
+
+
+def _unmasked(variable: Variable, masks: Masks) -> Variable:
+    """Without the study's private key, a masked level matches nothing, and a case that has it is flagged."""
+    own = masks.by_column.get(column_key(variable.name), {})
+    value_of = {mask: value for value, mask in own.items()}
+    return variable.renamed(lambda level: value_of.get(level, level), {value.casefold(): own[value] for value in own})

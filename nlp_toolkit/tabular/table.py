@@ -27,11 +27,14 @@ class Recipe:
     merge: Mapping[str, str]  # a rule for each column that differs between the rows of one case
     day_first: bool | None
 
-    def apply(self, tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, dict[str, int]]:
-        """The first table lists the cases. Returns the joined table, and counts of what did not match."""
+    def apply(self, tables: Sequence[pd.DataFrame], labels: Sequence[str] = ()) -> tuple[pd.DataFrame, dict[str, int]]:
+        """The first table lists the cases. Returns the joined table, and counts of what did not match.
+
+        Of `labels`, such as the outcome, a model's answers are kept apart from people's.
+        """
         if unknown := set(self.merge.values()) - set(RULES):
             raise InputError(f"A merge rule must be one of {listing(RULES)}, not {unknown.pop()!r}.")
-        tables = [apart_from_model(table.apply(as_text) if self.id else table) for table in tables]
+        tables = [apart_from_model(table.apply(as_text) if self.id else table, labels) for table in tables]
         counts = {"Rows in the first table": len(tables[0])} | tables[0].attrs.get("counts", {})
         if self.id is None:
             if len(tables) > 1 or self.merge or self.items:

@@ -11,8 +11,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 import nlp_toolkit as nt
 
 ON_PURPOSE = {
-    "check_classifiers_train": "predict answers yes from threshold_, and not from a half",
-    "check_supervised_y_no_nan": "a missing label means unlabelled",
     "check_supervised_y_2d": "a one-column table of labels is taken without a warning",
 }
 

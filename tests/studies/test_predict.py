@@ -63,7 +63,7 @@ def test_a_killed_run_resumes(start, cli, trained, many, tmp_path, verb):
     assert "resumed" in cli(*given, "--out", tmp_path / "out.csv")[1]
     cli(*given, "--out", tmp_path / "whole.parquet")
     resumed, whole = (
-        pd.read_csv(tmp_path / "out.csv", dtype={"patient_id": str}),
+        pd.read_csv(tmp_path / "out.csv", dtype={"patient_id": str}, keep_default_na=False),
         pd.read_parquet(tmp_path / "whole.parquet"),
     )
     pd.testing.assert_frame_equal(resumed.iloc[:, 1:], whole.iloc[:, 1:], check_dtype=False)

@@ -1,4 +1,5 @@
 import re
+import shutil
 import tomllib
 
 import numpy as np
@@ -101,7 +102,7 @@ def test_run_repeats_a_study_whatever_the_jobs(trained, tmp_path):
     record = (trained / "study.toml").read_text()
     for old, new, message in (
         (tomllib.loads(record)["inputs"]["reports"]["checksum"], "0", "checksum"),
-        ("format_version = 1", "format_version = 2", "newer"),
+        ("format_version = 2", "format_version = 3", "newer"),
         ("[settings]", "[settings", "damaged"),
     ):
         (tmp_path / "other.toml").write_text(record.replace(old, new))
@@ -153,3 +154,50 @@ def test_bad_input_exits_with_2_and_writes_nothing(cli, reports, tmp_path, chang
 def test_another_studys_folder_is_refused(cli, trained):
     status, printed = cli("train", trained.parent / "reports.csv", "--label", "cyst", "--out", trained)
     assert status == 2 and "another study" in printed
+
+
+def test_the_model_is_chosen_in_validation_and_not_on_the_test_set(reports):
+    """The test site's labels are reversed, so there the better model scores worse."""
+    test = reports["site"] == "East"
+    for own in (reports["edema"], reports["edema"].mask(test, reports["edema"].map({"0": "1", "1": "0"}))):
+        result = nt.train(reports.assign(edema=own), ["edema"], ["logistic", "phrase"], test_where="site=East")
+        assert [fitted.model for fitted in result.model.fitted] == ["phrase", "logistic"]
+    assert auc(result)["edema"].idxmax() == "logistic"
+
+
+def test_a_rare_finding_is_cross_validated_however_many_patients_there_are():
+    table = nt.synthetic_reports(420, seed=6)[0]
+    designs = [nt.train(table, [label]).resolved["design"] for label in ("hydrocephalus", "edema")]
+    assert designs == ["cv", "holdout"]
+
+
+def test_a_scarce_class_or_label_is_left_out_and_the_rest_runs(reports, tmp_path):
+    diagnosis = reports["diagnosis"].mask(reports.index.isin([0, 50, 100]), "Low Grade")
+    table = reports.assign(diagnosis=diagnosis.mask(reports.index == 150, "Oyelaran"), rare=reports.index == 9)
+    result = nt.train(table[:300], ["diagnosis", "rare"])
+    assert result.model.fitted[0].classes == ["glioma", "meningioma", "metastasis"]
+    assert "Low Grade (3 reports), a value (1 report)" in str(result) and "rare was left out" in str(result)
+    assert "Oyelaran" not in result.html()
+    result.save(tmp_path)
+    new = table[310:].assign(diagnosis=table["diagnosis"].mask(table.index == 320, "Low Grade"))
+    assert "1 report left out for a class" in str(nt.evaluate(tmp_path, new))
+
+
+def test_run_refuses_a_study_whose_model_was_replaced(trained, reports, tmp_path):
+    reports[320:].to_csv(tmp_path / "new.csv", index=False)
+    model = shutil.copytree(trained / "model", tmp_path / "saved")
+    nt.evaluate(model, nt.read_reports(tmp_path / "new.csv"), labels=["edema"]).save(tmp_path / "study")
+    nt.run(tmp_path / "study", tmp_path / "study")
+    before = (tmp_path / "study" / "metrics.csv").read_text()
+    nt.ReportClassifier().fit(reports["text"][:40], reports["edema"][:40]).save(model)
+    with pytest.raises(nt.InputError, match="not the one that this study was made with"):
+        nt.run(tmp_path / "study", tmp_path / "study")
+    with pytest.raises(nt.InputError, match="another study"):
+        nt.evaluate(model, nt.read_reports(tmp_path / "new.csv"), labels=["edema"]).save(tmp_path / "study")
+    assert (tmp_path / "study" / "metrics.csv").read_text() == before
+
+
+def test_a_study_file_of_format_1_keeps_its_holdout(trained, tmp_path):
+    record = (trained / "study.toml").read_text().replace("format_version = 2", "format_version = 1")
+    (tmp_path / "study.toml").write_text(record.replace('design = "cv"', 'design = "holdout"'))
+    assert nt.run(tmp_path, tmp_path).resolved["design"] == "holdout"

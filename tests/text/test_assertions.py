@@ -14,6 +14,7 @@ en | absent | IMPRESSION: No further [bleeding].
 en | absent | Perineural [invasion]:none\\nNecrosis: present
 en | present | Perineural invasion:none\\n[Necrosis]: present
 en | absent | No mass, shift or [infarct], but a thin subdural haematoma persists.
+en | absent | No evidence of acute haemorrhage, mass effect, midline shift, hydrocephalus or territorial [infarct].
 en | present | No mass, shift or infarct, but a thin subdural [haematoma] persists.
 en | uncertain | Possible lingular [pneumonia]. No effusion.
 en | absent | Possible lingular pneumonia. No [effusion].
