@@ -19,8 +19,9 @@ from nlp_toolkit.text.corpus import Corpus
 Array = np.ndarray
 RUN = 4  # words
 MOST_COPIES = 20  # what more reports or patients share is a template
-FEWEST_RUNS = 25  # rare ones; a report with fewer is too short or too routine to have near copies
-FEWEST_RUNS_IF_IDENTICAL = 10
+FEWEST_RUNS = 10  # rare ones; a report with fewer is too short or too routine to have near copies
+FEWEST_RUNS_IF_IDENTICAL = 4
+FEWEST_RUNS_IF_CONTAINED = 25  # with fewer, being part of a longer report is no sign of a copy
 NEARLY_THE_SAME = 2 / 3  # of a report's rare runs, which its copy has too
 SKETCH = 32  # runs by which a training report is known again
 SKETCH_FOUND = 0.75  # stricter, because a sketch is only a sample
@@ -56,7 +57,7 @@ def sketches(corpus: Corpus) -> list[str]:
     runs = _rare_runs(corpus)
     short_keys = _shortened(runs.keys)
     each_text = np.split(short_keys[runs.of_text.indices], runs.of_text.indptr[1:-1])
-    written = [np.sort(own)[:SKETCH].tobytes().hex() if len(own) >= FEWEST_RUNS else "" for own in each_text]
+    written = [np.sort(own)[:SKETCH].tobytes().hex() if len(own) >= SKETCH else "" for own in each_text]
     return [written[text] for text in runs.text]
 
 
@@ -83,7 +84,9 @@ def _families(corpus: Corpus) -> Array:
     repeated = runs.of_text[:, np.bincount(runs.of_text.indices, minlength=len(runs.keys)) > 1]
     shared = (repeated @ repeated.T).tocoo()
     own_count = rare_count[shared.row]
-    near = (own_count >= FEWEST_RUNS) & (shared.data >= NEARLY_THE_SAME * own_count)
+    larger_count = np.maximum(own_count, rare_count[shared.col])
+    whole = np.where(own_count >= FEWEST_RUNS_IF_CONTAINED, own_count, larger_count)
+    near = (own_count >= FEWEST_RUNS) & (shared.data >= NEARLY_THE_SAME * whole)
     family = connected_components(_table(shared.row[near], shared.col[near], shared.shape), directed=False)[1]
     # Too large a family is a template, but identical texts within it are still copies.
     too_large = np.bincount(family)[family] > MOST_COPIES

@@ -23,6 +23,7 @@ Array = np.ndarray
 TOO_FAR = 3.25  # both measures together, each in units of its spread among the training reports
 LEAST_SPREADS = (0.08, 0.25)  # so that very uniform training reports do not make every other one strange
 NEW_WORDS_ALLOWED = 6  # as many as another hospital's header and signature bring
+MOST_STRANGE = 0.015  # of the training reports themselves; where they vary widely, TOO_FAR gives way to this
 STUB_SHARE = 0.05  # of the usual language that a typical report has
 REFERENCE_REPORTS = 2000  # are enough to give a median and a spread
 
@@ -50,6 +51,8 @@ class Familiarity:
     medians: list[float]  # of the two measures among them
     spreads: list[float]
     typical_usual: float
+    too_far: float
+    share_unlike: float  # how many ordinary reports it is expected to flag
 
     @classmethod
     def fit(cls, task: Task) -> Self:
@@ -62,7 +65,11 @@ class Familiarity:
         medians, one_sd_above = np.quantile(counts.strangeness, [0.5, 0.84], axis=1)
         spreads = np.maximum(one_sd_above - medians, LEAST_SPREADS)
         shares = (allowed.reports / len(task.rows)).astype(np.float32)
-        return cls(stems, shares, medians.tolist(), spreads.tolist(), float(np.median(counts.usual)))
+        distance = ((counts.strangeness - np.c_[medians]) / np.c_[spreads]).sum(axis=0)
+        too_far = max(TOO_FAR, float(np.quantile(distance, 1 - MOST_STRANGE, method="lower")))
+        typical_usual = float(np.median(counts.usual))
+        unlike = (distance > too_far) | (counts.usual < STUB_SHARE * typical_usual)
+        return cls(stems, shares, medians.tolist(), spreads.tolist(), typical_usual, too_far, float(unlike.mean()))
 
     def unlike(self, corpus: Corpus, rows: Array, named: Array) -> Array:
         """A report that is `named`, in that it speaks of the finding, may be as short as it likes."""
@@ -73,7 +80,7 @@ class Familiarity:
         in_known_words = 2 * (counts.ordinary - counts.new) >= counts.tokens
         brevity_excused = named & in_known_words
         lack = np.where(brevity_excused, np.minimum(lack, 0), lack)
-        return (novelty + lack > TOO_FAR) | (stub & ~brevity_excused)
+        return (novelty + lack > self.too_far) | (stub & ~brevity_excused)
 
     @cached_property
     def _index(self) -> pd.Index:

@@ -97,14 +97,16 @@ def _with_review(fitted: Fitted, task: Task, tuned: Answers) -> Fitted:
     names = class_names(task.label, task.keywords, task.corpus.rules)[0]
     if len(fitted.reported) == 1:
         names[1] += [word for word in telling_words(task) if word not in names[1]]
-    fitted = replace(fitted, review=ReviewRule(names, [], None), familiarity=Familiarity.fit(task))
+    familiarity = Familiarity.fit(task)
+    fitted = replace(fitted, review=ReviewRule(names, [], None), familiarity=familiarity)
     seen = [tuned]
     if len(task.unlabelled):
         unlabelled = fitted.first_answer(task.corpus, at_most(task.unlabelled, UNLABELLED_FOR_REVIEW, task.seed))
         seen.append(unlabelled.where(unlabelled.reason != Reason.UNLIKE_TRAINING))
     answers = Answers.join(seen)
     truth = np.where(np.isin(answers.rows, tuned.rows), task.label.codes[answers.rows], -1)
-    return replace(fitted, review=ReviewRule.fit(names, fitted.shares, task.corpus, answers, truth))
+    rule = ReviewRule.fit(names, fitted.shares, task.corpus, answers, truth, familiarity.share_unlike)
+    return replace(fitted, review=rule)
 
 
 def _decide(calibration: Calibration, rows: Array, scores: Array) -> Answers:

@@ -12,7 +12,7 @@ from nlp_toolkit.models.wording import Said, what_is_said
 from nlp_toolkit.text.corpus import Corpus
 
 Array = np.ndarray
-MOST_FLAGGED = 0.044  # of reports, which leaves room under 5% for the few that are unlike training
+MOST_FLAGGED = 0.048  # of reports, to stay under 5%, unless the accuracy that was asked for needs more
 MARGIN = 1.3  # standard errors by which the share flagged in training stays under that
 LEAST_FOR_MISSES = 0.015  # of reports: the likeliest misses are read however much else is flagged
 LEAST_AIMED_AT = 0.025  # of reports, however few there are to judge by
@@ -60,13 +60,22 @@ class ReviewRule:
     gain_cutoff: float | None  # see `gain`
 
     @classmethod
-    def fit(cls, names: list[list[Name]], shares: list[float], corpus: Corpus, answers: Answers, truth: Array) -> Self:
-        """From `answers` on reports that the model did not learn from, flagged so far for confidence and likeness.
+    def fit(
+        cls,
+        names: list[list[Name]],
+        shares: list[float],
+        corpus: Corpus,
+        answers: Answers,
+        truth: Array,
+        reserved: float,
+    ) -> Self:
+        """From `answers` on reports that the model did not learn from, flagged so far for low confidence.
 
-        `truth` is -1 for those with no label, which only show how much would be flagged.
+        `truth` is -1 for those with no label, which only show how much would be flagged. The share `reserved` is
+        for reports unlike those in training.
         """
         rule = cls(names, [], None)
-        allowed = _share_to_aim_at(len(truth))
+        allowed = _share_to_aim_at(len(truth)) - reserved
         flagged = answers.review
         for kind, has_it in rule.doubtful_wordings(corpus, answers).items():
             judged = has_it & (truth >= 0)

@@ -18,7 +18,7 @@ from nlp_toolkit.models.fitted import Fitted
 from nlp_toolkit.models.review import REASON_NAMES, Answers, Reason
 
 DATE_NAMES = ("date", "report_date", "report_date_time", "note_date")
-SURE_OF_A_PATIENT = 0.8  # with several reports, a positive less probable than this is flagged
+SURE_OF_A_PATIENT = 0.9  # with several reports, a positive less probable than this is flagged
 NEARLY_CERTAIN = 1 - 1e-9  # keeps odds finite
 NO_DOUBT = len(Reason)  # sorts after every reason
 PATIENTS_AT_A_TIME = 100_000
