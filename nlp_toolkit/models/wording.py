@@ -23,6 +23,7 @@ MOST_TELLING_WORDS = 5
 FEWEST_TOLD = 3  # positive reports that assert a telling word
 LEAST_SHARE_TOLD = 0.3  # and their share of all; a rarer word more often names a companion finding
 TELLING = 0.25  # reports that assert such a word are negative at most this often, compared with all reports
+SHORTEST_TELLING = 3  # letters, which leaves out "a" and "cm"
 SHORTEST_PREFIX = 5  # letters that a word must share with a name to be another form of it
 
 
@@ -58,7 +59,7 @@ def telling_words(task: Task) -> list[Name]:
     telling = common & (negative_share <= TELLING * (~positive).mean())
     allowed = allowed_terms(corpus, Ngrams(1), task.rows, task.patients).columns
     stems = corpus.stem[terms_of(corpus, Ngrams(1)).first[allowed]]
-    stems = stems[telling[stems]]
+    stems = np.array([stem for stem in stems[telling[stems]] if len(corpus.stems[stem]) >= SHORTEST_TELLING], int)
     commonest = stems[np.argsort(-with_finding[stems], kind="stable")]
     return [[stem] for stem in corpus.stems[commonest[:MOST_TELLING_WORDS]]]
 

@@ -17,14 +17,15 @@ NORMAL = " ".join(ROUTINE[:6])
 
 
 def chest_reports(count, seed):
-    """A finding that 4% have. A quarter of those are worded in a way that is five times as common without it."""
+    """A finding that 4% have. A quarter of those are worded in a way that is commoner without it."""
     random = np.random.default_rng(seed)
     wordings = {
         "There is a small pleural effusion.": (1, 0.03),
+        "There is a small pleural effusion. ": (0, 0.002),
         "The left angle is blunted.": (1, 0.01),
         "The left angle is blunted. ": (0, 0.025),
         "No pleural effusion.": (0, 0.5),
-        "": (0, 0.435),
+        "": (0, 0.433),
     }
     said = random.choice(list(wordings), count, p=[share for _, share in wordings.values()])
     texts = [" ".join([*random.permutation(ROUTINE)[:6], sentence]) for sentence in said]
@@ -54,7 +55,6 @@ def test_the_flag_catches_a_rare_findings_misses_and_little_else(study):
     [
         (f"{NORMAL} No pleural effusion.", ""),
         (f"{NORMAL} There is a small pleural effusion.", ""),
-        ("No pleural effusion.", ""),
         (f"{NORMAL} Possible pleural effusion.", "hedged"),
         (f"{NORMAL} An effusion cannot be excluded.", "hedged"),
         (f"{NORMAL} There is a small pleural effusion. No pleural effusion.", "conflicting"),
@@ -71,6 +71,10 @@ def test_the_flag_catches_a_rare_findings_misses_and_little_else(study):
 def test_each_reason(study, text, reason):
     row = predicted(study, text).iloc[0]
     assert (row["reason"], row["review"]) == (reason, int(bool(reason)))
+
+
+def test_a_short_report_that_names_the_finding_is_no_stub(study):
+    assert "unlike training" not in set(predicted(study, "No pleural effusion.", "Small effusion.")["reason"])
 
 
 def test_another_hospitals_header_and_signature_are_not_strange(study):
