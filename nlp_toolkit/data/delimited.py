@@ -57,8 +57,7 @@ class _StrayQuote(Exception):
     pass
 
 
-def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows share one width. Prose defeats csv.Sniffer, and so do title rows."""
-    rows = islice(csv.reader(io.StringIO(sample), delimiter=delimiter), 200)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+def _regularity(sample: str, delimiter: str) -> tuple[float, int]:
+    """What share of the first rows have one width, and that width. Prose defeats csv.Sniffer, and so do title rows."""
+    widths = Counter(len(row) for row in islice(csv.reader(io.StringIO(sample), delimiter=delimiter), 200) if row)
+    return max(((count / widths.total(), width) for width, count in widths.items() if width > 1), default=(0, 0))

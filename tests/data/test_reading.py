@@ -51,6 +51,13 @@ def test_what_is_written_reads_back(tmp_path, suffix):
     same(nt.read_reports(tmp_path / f"a{suffix}"))
 
 
+@pytest.mark.parametrize("separator", ";\t")
+def test_commas_in_many_lines_of_a_report_are_not_the_separator(tmp_path, separator):
+    table = CLEAN.assign(text="NAME: Velmore, Tamsin\nNo mass, no shift.\nStable, as before.\nEnd, signed.")
+    table.to_csv(tmp_path / "a.csv", index=False, sep=separator)
+    assert nt.read_reports(tmp_path / "a.csv")["text"].equals(table["text"].set_axis([2, 3, 4]))
+
+
 def test_formulas_stay_text(tmp_path):
     write_table(CLEAN, tmp_path / "a.csv")
     write_table(CLEAN, tmp_path / "a.xlsx")
