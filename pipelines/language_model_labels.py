@@ -1,6 +1,6 @@
 """Train on a language model's labels, and test on people's (Wittlinger et al. 2025, step 1).
 
-Start a server first (docs/labelling.md), and give its address: python language_model_labels.py URL MODEL
+Start a server first (docs/language-models.md), and give its address: python language_model_labels.py URL MODEL
 """
 
 import sys

@@ -57,6 +57,16 @@ def test_examples(page, workplace, cli, monkeypatch):
             assert status == 0, f"{line}: {printed}"
 
 
+def test_the_labels_needed_follow_from_the_formula():
+    def needed(sensitivity, specificity, share=0.1):
+        called = share * sensitivity + (1 - share) * (1 - specificity)
+        squared = (share * sensitivity - share * called) ** 2 / (share * (1 - share) * called * (1 - called))
+        return round(1.96**2 * share * (1 - share) * (1 - squared) / 0.02**2)
+
+    row = f"{needed(0.5, 0.5)} with no model, {needed(0.9, 0.95)} at 90% sensitivity and 95% specificity, and "
+    assert f"{row}{needed(0.95, 0.99)} at 95% and 99%" in (ROOT / "docs" / "labelling.md").read_text(encoding="utf-8")
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
