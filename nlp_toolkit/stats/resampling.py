@@ -6,8 +6,11 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 Array = np.ndarray
-RESAMPLES, FEW_RESAMPLES = 1000, 100
-Z = ndtri(0.975)
+RESAMPLES = 1000
+FEW_RESAMPLES = 100  # under this, the percentiles lie far too close together
+TAIL = 0.025  # on each side of every interval
+Z = ndtri(1 - TAIL)
+TEST_EVERY = 5  # a random split tests on every fifth patient
 
 
 class Bootstrap(NamedTuple):
@@ -24,7 +27,8 @@ class Bootstrap(NamedTuple):
 
 def bootstrap(groups: Array, seed: int, resamples: int = RESAMPLES) -> Bootstrap:
     patient = np.unique(groups, return_inverse=True)[1]
-    count, random = patient.max() + 1, np.random.default_rng(seed)
+    count = patient.max() + 1
+    random = np.random.default_rng(seed)
     draws = np.ones((resamples + 1, count), np.uint8)
     for row in draws[1:]:
         row[:] = np.bincount(random.integers(count, size=count), minlength=count)
@@ -34,10 +38,12 @@ def bootstrap(groups: Array, seed: int, resamples: int = RESAMPLES) -> Bootstrap
 def random_splits(groups: Array, y: Array, seed: int, count: int) -> Bootstrap:
     """In the form of a bootstrap: four fifths of the patients of each outcome are drawn once, and the rest never."""
     patient = np.unique(groups, return_inverse=True)[1]
-    event, random = np.bincount(patient, y) > 0, np.random.default_rng(seed)
+    event = np.bincount(patient, y) > 0
+    random = np.random.default_rng(seed)
     draws = np.ones((count + 1, len(event)), np.uint8)
     for row in draws[1:]:
-        row[np.lexsort((random.random(len(event)), event))[2::5]] = 0
+        shuffled_within_outcome = np.lexsort((random.random(len(event)), event))
+        row[shuffled_within_outcome[TEST_EVERY // 2 :: TEST_EVERY]] = 0
     return Bootstrap(patient, draws)
 
 
@@ -49,14 +55,31 @@ def interval(values: Array) -> tuple[float, float, float]:
     defined = values[1:][np.isfinite(values[1:])]
     if np.isnan(values[0]) or 2 * len(defined) < len(values):
         return float(values[0]), np.nan, np.nan
-    low, high = np.quantile(defined, [0.025, 0.975])
-    if 1 < len(defined) < FEW_RESAMPLES:  # the percentiles of a few are far too close together
-        margin = stdtrit(len(defined) - 1, 0.975) * defined.std(ddof=1)
-        low, high = min(low, values[0] - margin), max(high, values[0] + margin)
+    low, high = np.quantile(defined, [TAIL, 1 - TAIL])
+    if 1 < len(defined) < FEW_RESAMPLES:
+        margin = stdtrit(len(defined) - 1, 1 - TAIL) * defined.std(ddof=1)
+        low = min(low, values[0] - margin)
+        high = max(high, values[0] + margin)
     return float(values[0]), float(low), float(high)
 
 
+def resampled_variance(values: Array) -> float:
+    """Of a statistic, over the resamples in which it is defined. The first value is of the data as they are."""
+    defined = values[1:][np.isfinite(values[1:])]
+    return float(defined.var(ddof=1)) if len(defined) > 1 else np.nan
+
+
+def bias_corrected_limits(values: Array) -> tuple[float, float]:
+    """The normal bootstrap interval, from a statistic's value in the data and then in each resample."""
+    margin = Z * np.sqrt(resampled_variance(values))
+    if np.isnan(margin):
+        return np.nan, np.nan
+    bias = np.nanmean(values[1:]) - values[0]
+    return float(values[0] - bias - margin), float(values[0] - bias + margin)
+
+
 def wilson(share: float, n: int) -> tuple[float, float]:
-    centre, margin = share + Z**2 / (2 * n), Z * np.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2))
+    centre = share + Z**2 / (2 * n)
+    margin = Z * np.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2))
     low, high = np.clip(np.array([centre - margin, centre + margin]) / (1 + Z**2 / n), 0, 1)
     return min(float(low), share), max(float(high), share)
