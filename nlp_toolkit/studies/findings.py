@@ -1,6 +1,5 @@
 """One finding's row of the feasibility table."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,15 @@ from nlp_toolkit.data.ratings import Ratings
 from nlp_toolkit.data.sources import GUIDED
 from nlp_toolkit.data.splits import patients_per_class
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.stats.metrics import mean_ranking_scores, resampled_auc
-from nlp_toolkit.stats.resampling import bootstrap, interval
+from nlp_toolkit.report.scored import Scored
+from nlp_toolkit.stats.metrics import auc_interval, mean_ranking_scores
+from nlp_toolkit.stats.resampling import bootstrap
 from nlp_toolkit.studies.cohort import Cohort
 from nlp_toolkit.studies.design import Design
 from nlp_toolkit.studies.trials import Trial
 
 Array = np.ndarray
+MOST_COPIES = 12  # of a report, which shares them out evenly among two, three, four or six tied classes
 
 
 def places(ratings: Ratings, reports: pd.DataFrame) -> Array:
@@ -56,39 +57,54 @@ def description(ratings: Ratings, agreement: pd.DataFrame) -> dict[str, Any]:
 
 def finding_scores(ratings: Ratings, trial: Trial, cohort: Cohort, design: Design, seed: int) -> dict[str, float]:
     """With ties, a report is scored once as each of its leading classes, and weighs as much as any other in all."""
-    tested, place = trial.tested, places(ratings, cohort.reports)
-    ties = trial.unlabelled.where((ratings.tied & (ratings.source != GUIDED))[place[trial.unlabelled.rows]])
-    index, votes = ratings.leading[place[ties.rows]].nonzero()
-    names = [name.casefold() for name in tested.label.classes]
-    codes = pd.Index(names).get_indexer([name.casefold() for name in ratings.label.classes])[votes]
-    copies = np.lcm.reduce(np.r_[1, np.bincount(index)])
-    repeats = np.r_[
-        np.full(len(tested.codes), min(copies, 12)), np.maximum(min(copies, 12) // np.bincount(index)[index], 1)
-    ]
-    rows, probability, answer, truth = (
-        np.concatenate(pair).repeat(repeats, axis=0)
-        for pair in (
-            *((mine, theirs[index]) for mine, theirs in zip(tested.answers[:3], ties, strict=False)),
-            (tested.codes, codes),
-        )
-    )
-    sample = bootstrap(cohort.groups[rows], seed)
-    auc = interval(
-        np.mean([resampled_auc(truth == code, probability[:, code], sample) for code in tested.names], axis=0)
-    )
-    folds = [
-        replace(tested, answers=tested.answers.where(design.part[tested.answers.rows] == fold)) for fold in design.parts
-    ]
-    per_fold = pd.DataFrame(
-        (mean_ranking_scores(one.codes, one.answers.probability)[0], one.right.mean())
-        for one in folds
-        if len(one.codes)
-    )
-    return dict(zip(("auc", "auc_low", "auc_high"), auc, strict=True)) | {
+    tested = trial.tested
+    rows, probability, answer, truth = _with_ties(ratings, trial, cohort)
+    auc = auc_interval(truth, probability, list(tested.names), bootstrap(cohort.groups[rows], seed))
+    folds = _fold_scores(tested, design)
+    return {
+        "auc": auc.estimate,
+        "auc_low": auc.low,
+        "auc_high": auc.high,
         "auc_without_ties": tested.figure("auc")[0],
         "accuracy": (answer == truth).mean(),
-        "fold_auc": per_fold[0].mean(),
-        "fold_auc_sd": per_fold[0].std(),
-        "fold_accuracy": per_fold[1].mean(),
-        "fold_accuracy_sd": per_fold[1].std(),
+        "fold_auc": folds["auc"].mean(),
+        "fold_auc_sd": folds["auc"].std(),
+        "fold_accuracy": folds["accuracy"].mean(),
+        "fold_accuracy_sd": folds["accuracy"].std(),
     }
+
+
+def _with_ties(ratings: Ratings, trial: Trial, cohort: Cohort) -> tuple[Array, Array, Array, Array]:
+    """The rows, probabilities, answers and truths of the tested and the tied reports, in copies that weigh them."""
+    tested = trial.tested
+    place = places(ratings, cohort.reports)
+    fairly_tied = ratings.tied & (ratings.source != GUIDED)
+    ties = trial.unlabelled.where(fairly_tied[place[trial.unlabelled.rows]])
+    tie, leading_class = ratings.leading[place[ties.rows]].nonzero()
+    model_classes = pd.Index([name.casefold() for name in tested.label.classes])
+    model_code = model_classes.get_indexer([name.casefold() for name in ratings.label.classes])
+
+    classes_tied = np.bincount(tie)
+    whole_report = min(np.lcm.reduce(np.r_[1, classes_tied]), MOST_COPIES)
+    copies = np.r_[np.full(len(tested.codes), whole_report), np.maximum(whole_report // classes_tied[tie], 1)]
+
+    def joined(of_tested: Array, of_ties: Array) -> Array:
+        return np.concatenate([of_tested, of_ties]).repeat(copies, axis=0)
+
+    return (
+        joined(tested.answers.rows, ties.rows[tie]),
+        joined(tested.answers.probability, ties.probability[tie]),
+        joined(tested.answers.answer, ties.answer[tie]),
+        joined(tested.codes, model_code[leading_class]),
+    )
+
+
+def _fold_scores(tested: Scored, design: Design) -> pd.DataFrame:
+    part = design.part[tested.answers.rows]
+    rows = []
+    for name in design.parts:
+        in_fold = part == name
+        if in_fold.any():
+            auc, _ = mean_ranking_scores(tested.codes[in_fold], tested.answers.probability[in_fold])
+            rows.append({"auc": auc, "accuracy": tested.right[in_fold].mean()})
+    return pd.DataFrame(rows)
