@@ -10,9 +10,11 @@ read_text_table <- function(folder, name) {
 }
 
 # `counts` has a row per report and a column per class. Gwet's generalisation allows unequal numbers of raters.
+# Reports with one rating show no agreement, and are left out of chance agreement too.
 fleiss_kappa <- function(counts) {
+  counts <- counts[rowSums(counts) > 1, , drop = FALSE]
   raters <- rowSums(counts)
-  observed <- mean((rowSums(counts * (counts - 1)) / (raters * (raters - 1)))[raters > 1])
+  observed <- mean(rowSums(counts * (counts - 1)) / (raters * (raters - 1)))
   chance <- sum(colMeans(counts / raters)^2)
   (observed - chance) / (1 - chance)
 }

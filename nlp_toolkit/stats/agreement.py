@@ -1,116 +1,149 @@
-"""Agreement between raters. Gaps and unequal numbers of raters drop no report."""
+"""Agreement among any number of raters. `counts[i, k]` of them put report i in class k.
+
+Only reports with two ratings or more count, towards chance agreement too: those read once may have another mix of
+classes, and a kappa that compared the two would describe neither.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.sparse import csr_array
 from scipy.special import ndtr
 
-from nlp_toolkit.stats.resampling import Z
+from nlp_toolkit.stats.intervals import UNDEFINED, Interval
+from nlp_toolkit.stats.resampling import RESAMPLES, TAIL
 
 Array = np.ndarray
-BANDS = {0.2: "slight", 0.4: "fair", 0.6: "moderate", 0.8: "substantial", np.inf: "near perfect"}
-WEIGHTS = ("unweighted", "linear", "quadratic")
+BANDS = {0.2: "slight", 0.4: "fair", 0.6: "moderate", 0.8: "substantial", np.inf: "almost perfect"}
+COEFFICIENTS = ("fleiss_kappa", "krippendorff_alpha", "gwet_ac1", "raw_agreement")
 
 
-class Coefficients(NamedTuple):
-    """One value for each resample; `by_category` has a column for each category."""
+class Sums(NamedTuple):
+    """All that the coefficients need of a set of reports. Each field has a row for each set."""
 
-    fleiss_kappa: Array
-    krippendorff_alpha: Array
-    gwet_ac1: Array
-    raw_agreement: Array
-    by_category: Array
+    reports: Array
+    disagreement: Array  # the share of a report's pairs of ratings that differ
+    distance: Array  # between a report's pairs of ratings, as Krippendorff counts it
+    shares: Array  # of a report's ratings, with a column for each class
+    ratings: Array  # with a column for each class
 
 
-def coefficients(counts: Array, draws: Array, level: str = "nominal", values: Array | None = None) -> Coefficients:
-    """`counts[i, k]` raters put report i in category k, and it counts `draws[b, i]` times in resample b.
+def coefficients(counts: Array, seed: int, level: str = "nominal", values: Array | None = None) -> dict[str, Interval]:
+    """Each of COEFFICIENTS, with its interval.
 
     Fleiss' kappa is Gwet's generalisation to unequal numbers of raters, and equals Fleiss' where they are equal.
-    `level` is alpha's, and `values` are the categories' numbers for the interval and ratio levels.
+    `level` is alpha's, and `values` are the classes' numbers for the interval and ratio levels.
+
+    The intervals are from a Bayesian bootstrap, which gives each report a random weight. As for a share, each limit
+    allows for one unseen report: one that splits the raters, or one on whose rare class they all agree.
     """
-    patterns, which = np.unique(counts, axis=0, return_inverse=True)
-    times = np.array([np.bincount(which, row, len(patterns)) for row in draws])
-    raters = patterns.sum(axis=1, keepdims=True)
-    paired, others = raters[:, 0] > 1, np.maximum(raters - 1, 1)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        share = times @ (patterns / raters) / times.sum(axis=1, keepdims=True)
-        split = times @ (patterns * (raters - patterns) / (raters * others)) / (times @ paired)[:, None]
-        observed, spread = 1 - split.sum(axis=1), share * (1 - share)
-        chance = spread.sum(axis=1) / max(counts.shape[1] - 1, 1)
-        return Coefficients(
-            1 - split.sum(axis=1) / spread.sum(axis=1),
-            np.array([_alpha(patterns[paired], row[paired], level, values) for row in times]),
-            (observed - chance) / (1 - chance),
-            observed,
-            1 - split / spread,
-        )
+    counts = _rated_twice(counts)
+    if not len(counts):
+        return dict.fromkeys(COEFFICIENTS, UNDEFINED)
+    if counts.shape[1] == 1:  # the raters could have said something else
+        counts = np.c_[counts, np.zeros_like(counts)]
+    totals = counts.sum(axis=0)
+    distances = _class_distances(totals, level, values)
+    patterns, times = np.unique(counts, axis=0, return_counts=True)
+    terms = _terms(patterns, distances)
+    estimates = _coefficients((times @ terms)[None], distances, totals)[0]
+
+    random = np.random.default_rng(seed)
+    resampled = np.array([random.standard_gamma(times) @ terms for _ in range(RESAMPLES)])
+    unseen_weight = random.standard_exponential((RESAMPLES, 1))
+    split, unanimous = _terms(_unseen_reports(counts, distances), distances)
+    lows = np.quantile(_coefficients(resampled + unseen_weight * split, distances, totals), TAIL, axis=0)
+    highs = np.quantile(_coefficients(resampled + unseen_weight * unanimous, distances, totals), 1 - TAIL, axis=0)
+    lows = np.minimum(np.maximum(lows, -1), estimates)
+    highs = np.maximum(highs, estimates)
+    return {name: Interval(*figures) for name, *figures in zip(COEFFICIENTS, estimates, lows, highs, strict=True)}
 
 
-def kappa_tests(counts: Array, kappa: float, by_category: Array) -> tuple[Array, Array]:
-    """z and p against chance agreement (Fleiss, Nee and Landis 1979): overall, then for each category."""
+def against_rest(counts: Array, code: int) -> Array:
+    """The counts of one class and of all the others together, whose kappa is that class's."""
+    return np.c_[counts[:, code], counts.sum(axis=1) - counts[:, code]]
+
+
+def kappa_test(counts: Array, kappa: float) -> tuple[float, float]:
+    """z and p against chance agreement (Fleiss, Nee and Landis 1979)."""
+    if np.isnan(kappa):
+        return np.nan, np.nan
+    counts = _rated_twice(counts)
     raters = counts.sum(axis=1)
-    share, raters = (counts / raters[:, None]).mean(axis=0), raters[raters > 1]
+    share = (counts / raters[:, None]).mean(axis=0)
     spread = share * (1 - share)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        variance = (2 / (raters * (raters - 1))).sum() / np.float64(len(raters)) ** 2
-        overall = variance * (1 - spread @ (1 - 2 * share) / spread.sum() ** 2)
-        z = np.r_[kappa / np.sqrt(overall), by_category / np.sqrt(variance)]
-    return z, 2 * ndtr(-abs(z))
+    variance_of_two_classes = (2 / (raters * (raters - 1))).mean() / len(raters)
+    variance = variance_of_two_classes * (1 - spread @ (1 - 2 * share) / spread.sum() ** 2)
+    z = kappa / np.sqrt(variance)
+    return float(z), float(2 * ndtr(-abs(z)))
 
 
 def band(kappa: float) -> str:
+    """Landis and Koch's name for a kappa."""
     if np.isnan(kappa):
         return ""
-    return "less than chance" if kappa < 0 else next(name for top, name in BANDS.items() if round(kappa, 12) <= top)
+    kappa = round(kappa, 12)  # a kappa on a boundary belongs to the same band whatever its rounding error
+    return "less than chance" if kappa < 0 else next(name for top, name in BANDS.items() if kappa <= top)
 
 
-def cohen_kappa(tables: Array, weights: str = "unweighted") -> pd.DataFrame:
-    """For a stack of square tables, with the interval of Fleiss, Cohen and Everitt (1969)."""
-    steps = np.arange(tables.shape[1])
-    distance = abs(steps[:, None] - steps) / max(len(steps) - 1, 1)
-    credit = 1 - {"unweighted": distance > 0, "linear": distance, "quadratic": distance**2}[weights].astype(float)
-    n = tables.sum(axis=(1, 2))
-    with np.errstate(invalid="ignore", divide="ignore"):
-        cells = tables / n[:, None, None]
-        by_row, by_column = cells.sum(axis=1) @ credit, cells.sum(axis=2) @ credit
-        observed, chance = (cells * credit).sum(axis=(1, 2)), (cells.sum(axis=2) * by_row).sum(axis=1)
-        kappa = np.where(chance < 1 - 1e-12, (observed - chance) / (1 - chance), np.nan)
-        influence = credit - (by_row[:, :, None] + by_column[:, None, :]) * (1 - kappa[:, None, None])
-        variance = (cells * influence**2).sum(axis=(1, 2)) - (kappa - chance * (1 - kappa)) ** 2
-        margin = np.where(variance > 1e-12, Z * np.sqrt(variance / n) / (1 - chance), np.nan)
-    limits = {"low": np.maximum(kappa - margin, -1), "high": np.minimum(kappa + margin, 1)}
-    return pd.DataFrame({"kappa": kappa, **limits, "raw_agreement": observed, "n": n.round().astype(int)})
+def _rated_twice(counts: Array) -> Array:
+    return counts[counts.sum(axis=1) > 1]
 
 
-def pair_tables(report: Array, rater: Array, code: Array, categories: int) -> tuple[Array, Array]:
-    """Each pair of raters who share a report, and their table."""
-    raters = rater.max() + 1
-    said = csr_array((np.ones(len(code)), (report, rater * categories + code)), (report.max() + 1, raters * categories))
-    both = (said.T @ said).tocoo()
-    (first, row), (second, column) = (np.divmod(index.astype(np.int64), categories) for index in both.coords)
-    kept = first < second
-    pairs, pair = np.unique((first * raters + second)[kept], return_inverse=True)
-    tables = np.zeros((len(pairs), categories, categories))
-    tables[pair, row[kept], column[kept]] = both.data[kept]
-    return np.stack(np.divmod(pairs, raters), axis=1), tables
+def _class_distances(totals: Array, level: str, values: Array | None) -> Array:
+    """Krippendorff's squared distance between each two classes."""
+    if level == "nominal" or len(totals) == 2:
+        return 1 - np.eye(len(totals))
+    if level == "ordinal" or values is None:
+        values = totals.cumsum() - totals / 2  # the middle rank of each class
+    gaps = values[:, None] - values
+    if level == "ratio":
+        sums = values[:, None] + values
+        gaps = gaps / np.where(sums == 0, 1, sums)
+    return gaps**2
 
 
-def tables_against_rest(counts: Array, report: Array, rater: Array, code: Array) -> Array:
-    """For each rater, a table against another rater of the same report, drawn at random."""
-    others = counts[report] - np.eye(counts.shape[1])[code]
-    tables = np.zeros((rater.max() + 1, counts.shape[1], counts.shape[1]))
-    np.add.at(tables, (rater, code), others / np.maximum(others.sum(axis=1, keepdims=True), 1))
-    return tables
+def _terms(counts: Array, distances: Array) -> Array:
+    """What each report (row) adds to the fields of `Sums` (columns)."""
+    raters = counts.sum(axis=1)
+    agreeing_pairs = (counts * (counts - 1)).sum(axis=1)
+    disagreement = 1 - agreeing_pairs / (raters * (raters - 1))
+    distance = ((counts @ distances) * counts).sum(axis=1) / (raters - 1)
+    return np.c_[np.ones(len(counts)), disagreement, distance, counts / raters[:, None], counts]
 
 
-def _alpha(patterns: Array, times: Array, level: str, values: Array | None) -> float:
-    totals = times @ patterns
-    if level == "nominal":
-        distance = 1 - np.eye(len(totals))
-    else:
-        at = totals.cumsum() - totals / 2 if level == "ordinal" or values is None else values
-        distance = np.nan_to_num(((at[:, None] - at) / (at[:, None] + at if level == "ratio" else 1)) ** 2)
-    observed = times @ (((patterns @ distance) * patterns).sum(axis=1) / (patterns.sum(axis=1) - 1))
-    return 1 - (totals.sum() - 1) * observed / (totals @ distance @ totals)
+def _coefficients(summed_terms: Array, distances: Array, totals: Array) -> Array:
+    """COEFFICIENTS (columns) for each row of weighted sums of `_terms`. `totals` are the real ratings of each class."""
+    sums = Sums(*summed_terms[:, :3].T, *np.hsplit(summed_terms[:, 3:], 2))
+    disagreement = sums.disagreement / sums.reports
+    share = sums.shares / sums.reports[:, None]
+    chance_disagreement = (share * (1 - share)).sum(axis=1)
+
+    classes_used = max(int(np.count_nonzero(totals)), 2)
+    gwet_chance_agreement = chance_disagreement / (classes_used - 1)
+
+    ratings = sums.ratings.sum(axis=1)
+    rating_share = sums.ratings / ratings[:, None]
+    without_replacement = totals.sum() / (totals.sum() - 1)
+    chance_distance = ((rating_share @ distances) * rating_share).sum(axis=1) * without_replacement
+
+    with np.errstate(invalid="ignore"):  # where every rating is of one class, kappa and alpha are 0 / 0
+        kappa = 1 - disagreement / chance_disagreement
+        alpha = 1 - sums.distance / ratings / chance_distance
+    ac1 = 1 - disagreement / (1 - gwet_chance_agreement)
+    return np.c_[kappa, alpha, ac1, 1 - disagreement]
+
+
+def _unseen_reports(counts: Array, distances: Array) -> Array:
+    """A report split between the commonest class and the furthest from it, and one that all put in the rarest."""
+    raters = int(np.median(counts.sum(axis=1)))
+    totals = counts.sum(axis=0)
+    by_frequency = np.argsort(-totals, kind="stable")
+    commonest = by_frequency[0]
+    furthest = by_frequency[distances[commonest, by_frequency].argmax()]
+    rarest = by_frequency[np.count_nonzero(totals) - 1]
+
+    split, unanimous = np.zeros((2, len(totals)))
+    split[commonest] = raters - raters // 2
+    split[furthest] = raters // 2
+    unanimous[rarest] = raters
+    return np.array([split, unanimous])

@@ -5,14 +5,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.ratings import Ratings, adjudication_table, consensus_table, read_ratings
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.report.result import Result
-from nlp_toolkit.stats import agreement as statistics
-from nlp_toolkit.stats.resampling import bootstrap, interval, wilson
+from nlp_toolkit.stats import cohen
+from nlp_toolkit.stats.agreement import against_rest, band, coefficients, kappa_test
+from nlp_toolkit.stats.intervals import Interval
 from nlp_toolkit.studies.agreement_page import describe, page_names
 from nlp_toolkit.studies.settings import Names, Seed, study
+
+Array = np.ndarray
 
 
 @study
@@ -31,63 +33,102 @@ def agreement(
     `order` lists classes from least to most, for weighted kappa. `level` is that of Krippendorff's alpha.
     """
     found = read_ratings(ratings, id, rater, labels, order)
-    table = pd.concat((agreement_table(one, level, seed) for one in found), ignore_index=True)
-    pairs, raters = (pd.concat(map(make, found), ignore_index=True) for make in (_pairs, _against_rest))
-    tables = {"agreement": table, "pairs": pairs, "raters": raters}
-    tables |= {"consensus": consensus_table(found), "adjudication": adjudication_table(found)}
+    tables = {
+        "agreement": pd.concat([agreement_table(one, level, seed) for one in found], ignore_index=True),
+        "pairs": pd.concat([_pairs(one, bool(order)) for one in found], ignore_index=True),
+        "raters": pd.concat([_against_rest(one) for one in found], ignore_index=True),
+        "consensus": consensus_table(found),
+        "adjudication": adjudication_table(found),
+    }
     return Result("Agreement between raters", *describe(found, tables, level, seed), tables)
 
 
 def agreement_table(ratings: Ratings, level: str, seed: int) -> pd.DataFrame:
-    name, classes, counts = ratings.label.name, ratings.label.classes, ratings.counts[ratings.rated]
-    values = as_numbers(pd.Series(classes)) if level in ("interval", "ratio") else None
-    if level != "nominal" and (not ratings.ordered and len(classes) > 2 or level != "ordinal" and values is None):
-        raise InputError(f"--level {level} needs classes that are numbers or, for ordinal, --order LEAST,...,MOST.")
-    draws = bootstrap(np.arange(len(counts)), seed).draws
-    *overall, by_category = statistics.coefficients(counts, draws, level, None if values is None else values.to_numpy())
-    z, p = statistics.kappa_tests(counts, overall[0][0], by_category[0])
-    paired = int((counts.sum(axis=1) > 1).sum())
-
-    def row(label: str, statistic: str, resampled: np.ndarray, test: int | None) -> dict[str, Any]:
-        estimate, low, high = interval(resampled)
-        note = ""
-        if np.isnan(estimate):
-            used = "every rating is the same class" if label == name else "no rating, or every rating, is this class"
-            note = "undefined: " + (f"{used}, so chance alone explains it" if paired else "no report has two ratings")
-        elif estimate == 1:  # resampling perfect agreement gives only perfect agreement
-            low, high = wilson(1, paired) if statistic == "raw_agreement" else (np.nan, np.nan)
-            note = "" if statistic == "raw_agreement" else "no interval: there is no disagreement to resample"
-        elif test == 0 and np.ptp(counts.sum(axis=1)):
-            note = "Gwet's generalisation, for unequal numbers of raters"
-        figures = {"label": label, "statistic": statistic, "estimate": estimate, "low": low, "high": high}
-        tested = {} if test is None else {"z": z[test], "p": p[test], "band": statistics.band(estimate)}
-        return figures | {"n": len(counts), "n_rated_twice": paired} | tested | {"note": note}
-
-    rows = [
-        row(name, title, own, None if number else 0)
-        for number, (title, own) in enumerate(zip(statistics.Coefficients._fields[:-1], overall, strict=True))
-    ]
-    if len(classes) > 2:
-        rows += [row(f"{name}={value}", "fleiss_kappa", by_category[:, k], k + 1) for k, value in enumerate(classes)]
+    """A row for each coefficient and, of more than two classes, for each class's kappa."""
+    label = ratings.label
+    counts = ratings.counts[ratings.rated]
+    values = _numbers(label.classes)
+    _check_level(level, ratings, values)
+    overall = coefficients(counts, seed, level, values)
+    rows = [_row(label.name, statistic, figures, counts, of_class=False) for statistic, figures in overall.items()]
+    if len(label.classes) > 2:
+        for code, name in enumerate(label.classes):
+            own = against_rest(counts, code)
+            kappa = coefficients(own, seed)["fleiss_kappa"]
+            rows.append(_row(f"{label.name}={name}", "fleiss_kappa", kappa, own, of_class=True))
     return pd.DataFrame(rows)
 
 
-def _pairs(ratings: Ratings) -> pd.DataFrame:
-    size = len(ratings.label.classes)
-    pairs, tables = statistics.pair_tables(ratings.report, ratings.rater, ratings.label.codes, size)
-    front = {"label": ratings.label.name, "first": ratings.raters[pairs[:, 0]], "second": ratings.raters[pairs[:, 1]]}
+def _check_level(level: str, ratings: Ratings, values: Array | None) -> None:
+    unordered = not ratings.ordered and len(ratings.label.classes) > 2
+    if (level == "ordinal" and unordered) or (level in ("interval", "ratio") and values is None):
+        raise InputError(f"--level {level} needs classes that are numbers or, for ordinal, --order LEAST,...,MOST.")
+    if level == "ratio" and values is not None and values.min() < 0:
+        raise InputError("--level ratio needs classes of 0 or more. Use --level interval.")
+
+
+def _row(label: str, statistic: str, figures: Interval, counts: Array, of_class: bool) -> dict[str, Any]:
+    raters = counts.sum(axis=1)
+    raters = raters[raters > 1]
+    row = {"label": label, "statistic": statistic, **figures._asdict(), "n": len(counts), "n_rated_twice": len(raters)}
+    if statistic == "fleiss_kappa":
+        row["z"], row["p"] = kappa_test(counts, figures.estimate)
+        row["band"] = band(figures.estimate)
+
+    if not len(raters):
+        row["note"] = "undefined: no report has two ratings"
+    elif np.isnan(figures.estimate):
+        used = "no rating, or every rating, is this class" if of_class else "every rating is the same class"
+        where = " in the reports rated twice" if len(raters) < len(counts) else ""
+        row["note"] = f"undefined: {used}{where}, so chance alone explains it"
+    elif statistic == "fleiss_kappa" and not of_class and np.ptp(raters):
+        row["note"] = "Gwet's generalisation, for unequal numbers of raters"
+    else:
+        row["note"] = ""
+    return row
+
+
+def _numbers(classes: tuple[str, ...]) -> Array | None:
+    """The classes as numbers, if all of them are."""
+    written = pd.Series(classes).str.replace(",", ".").str.replace("−", "-")
+    values = pd.to_numeric(written, errors="coerce").to_numpy(float)
+    return values if np.isfinite(values).all() else None
+
+
+def _scale(classes: tuple[str, ...], order_given: bool) -> Array:
+    """Where each class lies, for weighted kappa: at its number, or else in equal steps.
+
+    Numbers that the user's order shuffles are only codes.
+    """
+    steps = np.arange(len(classes), dtype=float)
+    values = _numbers(classes)
+    if values is None:
+        return steps
+    in_sequence = (np.diff(values) > 0).all() or (np.diff(values) < 0).all()
+    return steps if order_given and not in_sequence else values
+
+
+def _pairs(ratings: Ratings, order_given: bool) -> pd.DataFrame:
+    label = ratings.label
+    pairs, tables = cohen.pair_tables(ratings.report, ratings.rater, label.codes, len(label.classes))
+    first, second = ratings.raters[pairs.T]
+    front = pd.DataFrame({"label": label.name, "first": first, "second": second})
+    scale = _scale(label.classes, order_given)
+    can_weigh = ratings.ordered and len(label.classes) > 2
     return pd.concat(
-        _explained(pd.DataFrame(front).assign(weights=weights).join(statistics.cohen_kappa(tables, weights)))
-        for weights in statistics.WEIGHTS[: 3 if ratings.ordered and size > 2 else 1]
+        _explained(front.assign(weights=weights).join(cohen.cohen_kappa(tables, scale, weights)))
+        for weights in (cohen.WEIGHTS if can_weigh else ["unweighted"])
     )
 
 
 def _against_rest(ratings: Ratings) -> pd.DataFrame:
-    tables = statistics.tables_against_rest(ratings.counts, ratings.report, ratings.rater, ratings.label.codes)
-    front = pd.DataFrame({"label": ratings.label.name, "rater": ratings.raters[: len(tables)]})
-    table = front.assign(shown_as=page_names(ratings.raters)[: len(tables)]).join(statistics.cohen_kappa(tables))
+    label = ratings.label
+    tables = cohen.tables_against_rest(ratings.counts, ratings.report, ratings.rater, label.codes)
+    front = pd.DataFrame({"label": label.name, "rater": ratings.raters, "shown_as": page_names(ratings.raters)})
+    table = front.join(cohen.cohen_kappa(tables, np.arange(len(label.classes))), how="inner")
     return _explained(table[table["n"] > 0])
 
 
 def _explained(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(note=np.where(table["kappa"].isna(), "undefined: both sides used one and the same class", ""))
+    note = pd.Series("", table.index).mask(table["kappa"].isna(), "undefined: both sides used one and the same class")
+    return table.assign(note=note)

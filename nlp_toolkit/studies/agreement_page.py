@@ -21,8 +21,9 @@ TITLES = {
 }
 MOST_SHOWN = 30  # raters or pairs on the page
 METHODS = (
-    "Fleiss' kappa was computed in Gwet's generalisation to unequal numbers of raters, which uses every report and "
-    f"equals Fleiss' own where numbers are equal. Its interval is from {RESAMPLES:,} bootstrap resamples of reports. "
+    "Fleiss' kappa was computed on the reports with two ratings or more, in Gwet's generalisation to unequal numbers "
+    f"of raters, which equals Fleiss' own where numbers are equal. Its interval is from {RESAMPLES:,} Bayesian "
+    "bootstrap resamples of those reports, and each limit allows for one more report that would move it outwards. "
     "The consensus was the class with the most votes; ties were listed for adjudication and left unlabelled."
 )
 
@@ -37,9 +38,10 @@ def describe(
     )
     methods = (
         f"{METHODS} The same resamples gave the intervals of Krippendorff's alpha ({level}), Gwet's AC1 and "
-        "raw agreement, the share of pairs of "
-        "ratings that agree. Kappa was tested against chance by the method of Fleiss, Nee and Landis, and named by "
-        f"Landis and Koch's bands. Cohen's kappa has large-sample intervals. {software(seed)}"
+        "raw agreement, the share of pairs of ratings that agree. Kappa was tested against chance by the method of "
+        "Fleiss, Nee and Landis, and named by Landis and Koch's bands. Cohen's kappa has the interval of Fleiss, Cohen "
+        "and Everitt, which was widened in the same way where reports were few. Its weights treat classes that are "
+        f"numbers as those numbers, and others as equal steps. {software(seed)}"
     )
     raters = _rater_sections(tables["raters"], tables["pairs"], found)
     return summary, [*_overall_sections(found, table), *raters, Section("Methods", [methods])]
@@ -52,7 +54,8 @@ def page_names(raters: np.ndarray) -> list[str]:
 
 
 def _finding(ratings: Ratings, own: pd.DataFrame) -> str:
-    kappa, raw = own.loc["fleiss_kappa"], own.loc["raw_agreement", "estimate"]
+    kappa = own.loc["fleiss_kappa"]
+    raw = own.loc["raw_agreement", "estimate"]
     value = (
         kappa["note"]
         if np.isnan(kappa["estimate"])
