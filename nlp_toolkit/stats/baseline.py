@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 Row = dict[str, object]
+FEWEST_FOR_NORMALITY = 4  # pingouin's Shapiro-Wilk test needs so many in each part
 
 
 def baseline_table(characteristics: pd.DataFrame, part: pd.Series) -> pd.DataFrame:
@@ -36,7 +37,8 @@ def _numbers(name: str, data: pd.DataFrame, testable: bool) -> list[Row]:
     import pingouin
 
     parts = data.groupby("part")["value"]
-    normal = testable and parts.size().min() > 3 and pingouin.normality(data, dv="value", group="part")["normal"].all()
+    enough = testable and parts.size().min() >= FEWEST_FOR_NORMALITY
+    normal = enough and pingouin.normality(data, dv="value", group="part")["normal"].all()
     if normal:
         row: Row = {part: f"{values.mean():.4g} ({values.std():.3g})" for part, values in parts}
     else:
@@ -55,7 +57,8 @@ def _categories(name: str, data: pd.DataFrame, testable: bool) -> list[Row]:
     import pingouin
 
     counts = pd.crosstab(data["value"], data["part"])
-    shares, heading = counts / counts.sum(), dict[str, object](characteristic=f"{name}, n (%)")
+    shares = counts / counts.sum()
+    heading: Row = {"characteristic": f"{name}, n (%)"}
     if testable:
         tests = pingouin.chi2_independence(data, "value", "part", correction=False)[2].set_index("test")
         gap = max(

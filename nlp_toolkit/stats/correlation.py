@@ -11,7 +11,9 @@ import pandas as pd
 from nlp_toolkit.stats.resampling import Z
 
 Array = np.ndarray
-PERMUTATIONS, EXACT_UP_TO = 50_000, 8
+PERMUTATIONS = 50_000
+EXACT_UP_TO = 8  # points, which have 40,320 orders
+ROUNDING = 1e-9
 
 
 class Correlation(NamedTuple):
@@ -26,31 +28,45 @@ def spearman(x: Array, y: Array, adjust: Array | None = None, seed: int = 0) -> 
 
     Adjusted for a third variable, the residuals of `y` are permuted (Freedman and Lane 1983).
     """
+    table = pd.DataFrame({"x": x, "y": y} | ({} if adjust is None else {"adjust": adjust}))
+    points = len(table)
+    ranks = table.rank().to_numpy()
+    covariates = np.c_[np.ones(points), ranks[:, 2:]]
+    to_residuals = np.eye(points) - covariates @ np.linalg.pinv(covariates)
+    x_residuals, y_residuals = (to_residuals @ ranks[:, :2]).T
+    x_length = np.linalg.norm(x_residuals)
+    y_length = np.linalg.norm(y_residuals)
+    if min(x_length, y_length) < ROUNDING or (table.nunique() < 2).any():
+        return Correlation(np.nan, np.nan, np.nan, np.nan)
+
+    shuffled = y_residuals[_orders(points, seed)] @ to_residuals
+    strength = abs(shuffled @ x_residuals) / np.maximum(np.linalg.norm(shuffled, axis=1), ROUNDING)
+    p = float((strength >= strength[0] - ROUNDING).mean())
+
+    cosine = x_residuals @ y_residuals / (x_length * y_length)
+    if abs(cosine) > 1 - ROUNDING:  # a perfect correlation is infinite on Fisher's scale
+        return Correlation(float(np.sign(cosine)), np.nan, np.nan, p)
+    rho = _rho(table)
+    margin = Z * math.sqrt((1 + rho**2 / 2) / (points - 2 - covariates.shape[1]))
+    return Correlation(rho, math.tanh(math.atanh(rho) - margin), math.tanh(math.atanh(rho) + margin), p)
+
+
+def _rho(table: pd.DataFrame) -> float:
     import pingouin
 
-    table = pd.DataFrame({"x": x, "y": y} | ({} if adjust is None else {"adjust": adjust}))
-    n, ranks = len(table), table.rank().to_numpy()
-    known = np.c_[np.ones(n), ranks[:, 2:]]
-    unexplained = np.eye(n) - known @ np.linalg.pinv(known)
-    first, second = (unexplained @ ranks[:, :2]).T
-    if min(first @ first, second @ second) < 1e-9 or (table.nunique() < 2).any():
-        return Correlation(np.nan, np.nan, np.nan, np.nan)
     with warnings.catch_warnings(action="ignore"):
-        if adjust is None:
-            rho = float(pingouin.corr(x, y, method="spearman")["r"].iloc[0])
+        if "adjust" in table:
+            result = pingouin.partial_corr(table, "x", "y", "adjust", method="spearman")
         else:
-            rho = float(pingouin.partial_corr(table, "x", "y", "adjust", method="spearman")["r"].iloc[0])
-    if abs(first @ second) > (1 - 1e-12) * np.sqrt((first @ first) * (second @ second)):
-        rho, low, high = float(np.sign(first @ second)), np.nan, np.nan
-    else:
-        margin = Z * math.sqrt((1 + rho**2 / 2) / (n - 2 - known.shape[1]))
-        low, high = np.tanh(np.arctanh(rho) + np.array([-margin, margin]))
+            result = pingouin.corr(table["x"], table["y"], method="spearman")
+    return float(result["r"].iloc[0])
 
-    if n <= EXACT_UP_TO:
-        orders = np.array(list(permutations(range(n))))
-    else:
-        orders = np.random.default_rng(seed).permuted(np.tile(np.arange(n, dtype=np.int16), (PERMUTATIONS, 1)), axis=1)
-        orders[0] = np.arange(n)
-    shuffled = second[orders] @ unexplained
-    strength = abs(shuffled @ first) / np.maximum(np.linalg.norm(shuffled, axis=1), 1e-9)
-    return Correlation(rho, float(low), float(high), float((strength >= strength[0] - 1e-9).mean()))
+
+def _orders(points: int, seed: int) -> Array:
+    """Every order of a few points, or random orders of more. The first is the order as given."""
+    if points <= EXACT_UP_TO:
+        return np.array(list(permutations(range(points))))
+    as_given = np.arange(points, dtype=np.int16)
+    orders = np.random.default_rng(seed).permuted(np.tile(as_given, (PERMUTATIONS, 1)), axis=1)
+    orders[0] = as_given
+    return orders

@@ -2,10 +2,15 @@
 
 import numpy as np
 
+from nlp_toolkit.stats.resampling import TAIL
+
 Array = np.ndarray
 DRAWS = 20_000
-RATE, RATE_SPREAD = 0.8, 0.5  # the prior's median, and its standard deviation on the log scale
+RATE = 0.8  # the prior's median
+RATE_SPREAD = 0.5  # its standard deviation on the log scale
 MISFIT = 0.12  # how far a real curve strays from any power law, in log error
+LONE_NOISE = 0.3  # the relative error assumed for a size that was not repeated
+LEAST_ERROR = 1e-4  # a perfect AUC has no logarithm of its error
 
 
 def forecast(sizes: Array, aucs: list[Array], ahead: Array, patients: Array) -> Array:
@@ -15,34 +20,46 @@ def forecast(sizes: Array, aucs: list[Array], ahead: Array, patients: Array) -> 
     `patients` counts the test set by class, for the uncertainty that its size adds.
     """
     random = np.random.default_rng(0)
-    error = np.array([max(1 - own.mean(), 1e-4) for own in aucs])
-    noise = np.array(
-        [own.std(ddof=1) / len(own) ** 0.5 if len(own) > 1 else 0.3 * e for own, e in zip(aucs, error, strict=True)]
-    )
-    precision = 1 / ((noise / error) ** 2 + MISFIT**2 * sizes[-1] / sizes)  # the largest sizes matter most
+    error = np.array([max(1 - repeats.mean(), LEAST_ERROR) for repeats in aucs])
+    noise = np.array([_relative_noise(repeats, own) for repeats, own in zip(aucs, error, strict=True)])
+    precision = 1 / (noise**2 + MISFIT**2 * sizes[-1] / sizes)  # the largest sizes matter most
     floor = random.uniform(0, error.min(), (DRAWS, 1))
     rate = RATE * random.lognormal(0, RATE_SPREAD, (DRAWS, 1))
-    last = error[-1] * random.lognormal(0, 2 * precision[-1] ** -0.5, (DRAWS, 1))
+    last_error = error[-1] * random.lognormal(0, 2 * precision[-1] ** -0.5, (DRAWS, 1))
 
     def curves(at: Array) -> Array:
-        return floor + np.maximum(last - floor, 0) * (at / sizes[-1]) ** -rate
+        return floor + np.maximum(last_error - floor, 0) * (at / sizes[-1]) ** -rate
 
-    fit = -((np.log(curves(sizes) + 1e-9) - np.log(error)) ** 2 @ precision) / 2
-    weights = np.exp(fit - fit.max())
-    spread = np.hypot(_test_error(1 - error[-1], patients), MISFIT * np.log2(np.maximum(ahead / sizes[-1], 1)))
-    outcomes = (curves(ahead), curves(ahead) * np.exp(random.normal(size=(DRAWS, 1)) * spread))
-    middle, limits = (
-        np.quantile(values, shares, axis=0, weights=weights, method="inverted_cdf")
-        for values, shares in zip(outcomes, ([0.5], [0.975, 0.025]), strict=True)
-    )
-    return (1 - np.vstack([middle, limits])).clip(0, 1)
+    log_likelihood = -(np.log(curves(sizes) / error) ** 2 @ precision) / 2
+    weights = np.exp(log_likelihood - log_likelihood.max())
+
+    def auc_at(errors: Array, share: float) -> Array:
+        return 1 - np.quantile(errors, share, axis=0, weights=weights, method="inverted_cdf")
+
+    doublings = np.log2(np.maximum(ahead / sizes[-1], 1))
+    spread = np.hypot(_test_error(1 - error[-1], patients), MISFIT * doublings)
+    expected = curves(ahead)
+    possible = expected * np.exp(random.normal(size=(DRAWS, 1)) * spread)
+    return np.array([auc_at(expected, 0.5), auc_at(possible, 1 - TAIL), auc_at(possible, TAIL)]).clip(0, 1)
+
+
+def _relative_noise(repeats: Array, error: float) -> float:
+    """The standard error of the repeats' mean, as a share of 1 - AUC."""
+    if len(repeats) == 1:
+        return LONE_NOISE
+    return repeats.std(ddof=1) / np.sqrt(len(repeats)) / error
 
 
 def _test_error(auc: float, patients: Array) -> float:
     """The standard error of log(1 - AUC), by Hanley and McNeil (1982), with the rarer class as the positives."""
-    some = patients if len(patients) > 2 else patients.min(keepdims=True)
-    rest = patients.sum() - some
-    variance = (
-        auc * (1 - auc) + (some - 1) * (auc / (2 - auc) - auc**2) + (rest - 1) * (2 * auc**2 / (1 + auc) - auc**2)
-    )
-    return min(1.0, float(np.sqrt((variance / (some * rest)).sum()) / len(some) / (1 - auc)))
+    positives = patients if len(patients) > 2 else patients.min(keepdims=True)
+    negatives = patients.sum() - positives
+    two_positives_above = auc / (2 - auc)
+    two_negatives_below = 2 * auc**2 / (1 + auc)
+    variances = (
+        auc * (1 - auc)
+        + (positives - 1) * (two_positives_above - auc**2)
+        + (negatives - 1) * (two_negatives_below - auc**2)
+    ) / (positives * negatives)
+    error_of_mean = np.sqrt(variances.sum()) / len(variances)
+    return min(1.0, float(error_of_mean / (1 - auc)))
