@@ -9,6 +9,7 @@ from nlp_toolkit.stats.resampling import TAIL
 
 Array = np.ndarray
 EXTREME = 1e-12  # probabilities are kept this far from 0 and 1 to take their logit
+TRACE = 0.025  # the weight left to a patient without whom the slope might be infinite
 MOST_STEPS = 200
 TOLERANCE = 1e-4  # of a step; Newton's method leaves an error of about its square
 
@@ -20,9 +21,9 @@ def log_odds_of(probability: Array) -> Array:
 def calibration_intervals(truth: Array, log_odds: Array, patient: Array, estimates: Array) -> list[Interval]:
     """For the `estimates` of the intercept, the slope and calibration in the large.
 
-    One confident error moves the line far, and a small sample often has none. So each interval spans three
-    cluster-robust Wald intervals: of the data as they are, with an unseen positive patient who scores like the median
-    negative, and with an unseen negative who scores like the median positive.
+    One confident error moves the line far, and a small sample has one or none by luck. So each interval spans four
+    cluster-robust Wald intervals: of the data as they are; all but without the patient whom the line fits worst; with
+    an unseen positive patient who scores like the median negative; and with the reverse.
     """
     if np.isnan(estimates).all():
         return [Interval(np.nan, np.nan, np.nan)] * 3
@@ -30,6 +31,11 @@ def calibration_intervals(truth: Array, log_odds: Array, patient: Array, estimat
     weight = np.ones(len(y))
     patients = rarer_patients(truth, patient)
     limits = [_wald_limits(y, log_odds, weight, patient, patients)]
+    intercept, slope, _ = estimates
+    if not np.isnan(slope):
+        log_loss = np.logaddexp(0, (1 - 2 * y) * (intercept + slope * log_odds))
+        is_worst = patient == np.bincount(patient, log_loss).argmax()
+        limits.append(_wald_limits(y, log_odds, np.where(is_worst, TRACE, weight), patient, patients))
     for outcome in (0, 1):
         own = patient[y == outcome]
         reports_each = len(own) / effective_patients(own)

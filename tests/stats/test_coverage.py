@@ -54,7 +54,7 @@ def coverage(intervals, true_value):
 
 @pytest.mark.parametrize(
     ("positives", "auc", "shape", "reports_each"),
-    [(5, 0.9, "binormal", 1), (30, 0.7, "binormal", 3), (8, 0.95, "missed", 1), (20, 0.9, "missed", 3)],
+    [(5, 0.9, "binormal", 1), (30, 0.7, "binormal", 3), (8, 0.95, "missed", 1), (30, 0.99, "missed", 3)],
 )
 def test_every_metric(positives, auc, shape, reports_each):
     truth, probability = population(positives, auc, shape, reports_each)

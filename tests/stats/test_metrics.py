@@ -162,24 +162,27 @@ def test_a_perfect_auc_allows_for_one_positive_that_ranks_anywhere():
     assert table.loc["calibration_slope"].isna().all()
 
 
-def test_calibration_limits_follow_from_statsmodels_fits():
-    """Wald limits with one-step jackknife errors, of the data and of the data with an unseen error of each kind."""
-    truth, probability = scored(5, 60)
+@pytest.mark.parametrize("seed", [5, 6, 7])
+def test_calibration_limits_follow_from_statsmodels_fits(seed):
+    """Wald limits with one-step jackknife errors: of the data, with one error less, and with one more of each kind."""
+    truth, probability = scored(seed, 60)
     log_odds = logit(probability)
     quantile = stats.t(truth.sum()).ppf(0.975)
 
-    def limits(y, x):
-        line = sm.GLM(y, sm.add_constant(x), sm.families.Binomial()).fit(tol=1e-12)
-        level = sm.GLM(y, np.ones(len(y)), sm.families.Binomial(), x).fit(tol=1e-12)
+    def limits(y, x, weight=None):
+        line = sm.GLM(y, sm.add_constant(x), sm.families.Binomial(), var_weights=weight).fit(tol=1e-12)
+        level = sm.GLM(y, np.ones(len(y)), sm.families.Binomial(), x, var_weights=weight).fit(tol=1e-12)
         errors = []
         for fit in (line, level):
             steps = fit.model.score_obs(fit.params) @ fit.cov_params() / (1 - fit.get_hat_matrix_diag())[:, None]
             errors += list(np.sqrt((steps**2).sum(axis=0)))
         return np.r_[line.params, level.params] + np.outer([-1, 1], errors) * quantile
 
+    worst = abs(sm.Logit(truth, sm.add_constant(log_odds)).fit(disp=0).resid_dev).argmax()
     every = np.vstack(
         [
             limits(truth * 1.0, log_odds),
+            limits(truth * 1.0, log_odds, np.where(np.arange(60) == worst, 0.025, 1)),
             limits(np.r_[truth, 1.0], np.r_[log_odds, np.median(log_odds[~truth])]),
             limits(np.r_[truth, 0.0], np.r_[log_odds, np.median(log_odds[truth])]),
         ]
