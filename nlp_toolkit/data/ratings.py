@@ -10,7 +10,7 @@ import pandas as pd
 
 from nlp_toolkit.data.columns import as_categories
 from nlp_toolkit.data.labels import Label, match_label, parse_label
-from nlp_toolkit.data.sources import GUIDED, RANDOM, source_of
+from nlp_toolkit.data.sources import GUIDED, MODEL, RANDOM, source_of
 from nlp_toolkit.data.tables import as_text, require_column, rows_of
 from nlp_toolkit.errors import InputError
 
@@ -94,7 +94,7 @@ def read_ratings(
             raise InputError(f"One rater rates the same report twice in {rows_of(table, twice)}. Keep one rating.")
         ordered = bool(order) or all(re.search(r"\d", name) for name in label.classes)
         source, drawn = np.full(len(ids), "", dtype=object), source_of(table, column).to_numpy()
-        for kind in (GUIDED, RANDOM):
+        for kind in (GUIDED, RANDOM, MODEL):  # a consensus that a model had a part in is the model's
             source[report[given & (drawn == kind)]] = kind
         label = replace(label, codes=label.codes[given])
         found.append(Ratings(label, ids, raters, report[given], who[given], ordered, source))

@@ -31,13 +31,16 @@ class Masks:
             masks.by_column.setdefault(column, {})[value] = mask
         return masks
 
-    def learn(self, name: str, values: Collection[str]) -> dict[str, str]:
-        """Those of a column's distinct `values` that need a mask, and theirs. New ones are numbered as they come."""
-        from nlp_toolkit.text.personal import personal_values
+    def learn(self, name: str, values: Collection[str], strays: Collection[str] = ()) -> dict[str, str]:
+        """Those of a column's distinct `values` that need a mask, and theirs. New ones are numbered as they come.
+
+        `strays` are values that occur once, and so are masked on less evidence.
+        """
+        from nlp_toolkit.text.personal import has_listed_name, personal_values
 
         known = self.by_column.setdefault(column_key(name), {})
         by_key = {value.casefold(): mask for value, mask in known.items()}
-        personal = personal_values(values, self.privacy)
+        personal = personal_values(values, self.privacy) | set(filter(has_listed_name, strays))
         for value in values:
             if value in personal and value.casefold() not in by_key:
                 by_key[value.casefold()] = known[value] = f"group {len(known) + 1}"

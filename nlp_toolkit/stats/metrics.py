@@ -26,11 +26,6 @@ METRICS = (
 REFITTED = ("auc", "average_precision", "brier", "calibration_intercept", "calibration_slope")
 
 
-def class_names(label: str, classes: list[str] | tuple[str, ...]) -> dict[int, str]:
-    """The classes that are reported, and their names in a table."""
-    return {1: label} if len(classes) == 2 else {code: f"{label}={name}" for code, name in enumerate(classes)}
-
-
 def metric_table(
     label: str, names: dict[int, str], codes: Array, probability: Array, answer: Array, sample: Bootstrap
 ) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """`agreement`: how far raters agree, and their consensus."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from nlp_toolkit.data.ratings import Ratings, adjudication_table, consensus_table, read_ratings
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.models.masks import Masks
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.stats import cohen
 from nlp_toolkit.stats.agreement import against_rest, band, coefficients, kappa_test
@@ -33,14 +35,26 @@ def agreement(
     `order` lists classes from least to most, for weighted kappa. `level` is that of Krippendorff's alpha.
     """
     found = read_ratings(ratings, id, rater, labels, order)
+    masks = Masks()
     tables = {
-        "agreement": pd.concat([agreement_table(one, level, seed) for one in found], ignore_index=True),
+        "agreement": pd.concat([agreement_table(masked(one, masks), level, seed) for one in found], ignore_index=True),
         "pairs": pd.concat([_pairs(one, bool(order)) for one in found], ignore_index=True),
         "raters": pd.concat([_against_rest(one) for one in found], ignore_index=True),
         "consensus": consensus_table(found),
         "adjudication": adjudication_table(found),
     }
-    return Result("Agreement between raters", *describe(found, tables, level, seed), tables)
+    summary, sections = describe(found, tables, level, seed)
+    summary += masks.note(tables["agreement"])
+    return Result("Agreement between raters", summary, sections, tables | masks.tables())
+
+
+def masked(ratings: Ratings, masks: Masks) -> Ratings:
+    """With a mask for any class that could be a name, as when one was typed into a rating's cell."""
+    label = ratings.label
+    reports = (ratings.counts > 0).sum(axis=0)
+    strays = [name for name, count in zip(label.classes, reports, strict=True) if count == 1]
+    hidden = masks.learn(label.name, label.classes, strays)
+    return replace(ratings, label=replace(label, classes=tuple(hidden.get(name, name) for name in label.classes)))
 
 
 def agreement_table(ratings: Ratings, level: str, seed: int) -> pd.DataFrame:

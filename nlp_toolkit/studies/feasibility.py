@@ -12,13 +12,14 @@ from nlp_toolkit.data.ratings import Ratings, adjudication_table, consensus_tabl
 from nlp_toolkit.data.reports import as_reports, patient_groups
 from nlp_toolkit.data.tables import as_text, column_key, find_column, require_column, rows_of
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.models.masks import Masks
 from nlp_toolkit.models.registry import check_model
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.report.scored import all_metrics, ids_of
 from nlp_toolkit.stats.correlation import spearman
 from nlp_toolkit.stats.resampling import bootstrap, interval
 from nlp_toolkit.studies import feasibility_page
-from nlp_toolkit.studies.agreement import agreement_table
+from nlp_toolkit.studies.agreement import agreement_table, masked
 from nlp_toolkit.studies.cohort import Cohort, prepare
 from nlp_toolkit.studies.design import cross_validation
 from nlp_toolkit.studies.feasibility_page import FEWEST_FINDINGS, FEWEST_PATIENTS
@@ -91,7 +92,10 @@ def feasibility(
     trials = run_trials(cohort, design, [model], seed, jobs, grid, keep=False)
 
     fair = {one: one.without_guided() for one in found}
-    agreement = pd.concat((agreement_table(one, "nominal", seed) for one in fair.values()), ignore_index=True)
+    masks = Masks(cohort.privacy)
+    agreement = pd.concat(
+        (agreement_table(masked(one, masks), "nominal", seed) for one in fair.values()), ignore_index=True
+    )
     metrics = all_metrics([trial.tested for trial in trials], jobs)
     scores = {one: finding_scores(one, trial, cohort, design, seed) for one, trial in zip(usable, trials, strict=True)}
     figures = pd.DataFrame(description(fair[one], agreement) | scores.get(one, {}) for one in found)
@@ -111,7 +115,7 @@ def feasibility(
         "votes": pd.concat(map(_votes, fair.values()), ignore_index=True),
         "report_accuracy": per_report,
         "length_correlations": by_length,
-    }
+    } | masks.tables()
     return Result(
         feasibility_page.TITLE, *feasibility_page.describe(cohort, design, trials, tables, grid, seed), tables
     )

@@ -16,14 +16,18 @@ _LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 def personal_values(values: Collection[str], privacy: Privacy, places: bool = False) -> set[str]:
     """Among the distinct values of one column. A town or a hospital counts only if `places` do; an address always."""
-    worded = [value for value in values if _LETTERS.search(value)]
     personal = {value for value in values if _is_personal(value, privacy, places)}
-    could_be_names = {value for value in worded if any(look_up(word).known for word in _LETTERS.findall(value))}
+    could_be_names = set(filter(has_listed_name, values))
     unusual = any(not look_up(word).ordinary for value in could_be_names for word in _LETTERS.findall(value))
     suspects = personal | could_be_names
     if len(suspects) > 1 and (personal or unusual) and len(suspects) >= MOSTLY_NAMES * len(values):
         return {value for value in suspects if places or value in personal or not _is_place(value, privacy)}
     return personal
+
+
+def has_listed_name(value: str) -> bool:
+    """Many ordinary words are also names, so this alone is weak evidence."""
+    return any(look_up(word).known for word in _LETTERS.findall(value))
 
 
 def names_people(values: Collection[str]) -> bool:

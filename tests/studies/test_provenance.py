@@ -55,3 +55,11 @@ def test_a_models_answers_may_predict_and_may_not_be_the_outcome(trained, report
 def test_redact_keeps_a_labels_source_with_it(trained, unseen):
     table = pd.concat([unseen["text"], nt.predict(trained, unseen)], axis="columns")
     assert set(nt.redact_reports(table, keep=["edema"])["edema_source"]) == {"model"}
+
+
+def test_a_consensus_that_a_model_voted_in_is_the_models():
+    ratings = pd.DataFrame(
+        {"report_id": [1, 1, 2, 2], "rater": list("abab"), "edema": 1, "edema_source": ["random", "model", "", ""]}
+    )
+    consensus = nt.agreement(ratings, rater="rater", labels=["edema"]).consensus
+    assert consensus["edema_source"].tolist() == ["model", ""]

@@ -129,3 +129,13 @@ def test_classes_that_are_peoples_names_are_refused(reports):
     table = reports.assign(team=np.resize(["Nguyen", "Garcia", "Schmidt"], len(reports)))
     with pytest.raises(nt.InputError, match="people's names"):
         nt.train(table, ["team"])
+
+
+@pytest.mark.parametrize("stray", ["Oyelaran", "see Baker", "MRN 4481292"])
+def test_a_name_typed_into_one_rating_stays_off_the_page(tmp_path, stray):
+    grades = np.resize(["mild", "moderate", "severe"], 30).astype(object)
+    ratings = pd.DataFrame({"report_id": range(30), "a": grades, "b": [stray, *grades[1:]]})
+    nt.agreement(ratings).save(tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "rating=severe" in page and "rating=group 1" in page and stray not in page
+    assert key_of(tmp_path) == {stray: "group 1"}

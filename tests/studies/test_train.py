@@ -201,3 +201,12 @@ def test_a_study_file_of_format_1_keeps_its_holdout(trained, tmp_path):
     record = (trained / "study.toml").read_text().replace("format_version = 2", "format_version = 1")
     (tmp_path / "study.toml").write_text(record.replace('design = "cv"', 'design = "holdout"'))
     assert nt.run(tmp_path, tmp_path).resolved["design"] == "holdout"
+
+
+def test_feasibility_runs_with_a_keyword_for_a_finding_too_rare_to_score(synthetic):
+    reports, ratings = synthetic
+    ratings = ratings.assign(rare=(ratings.index < 3).astype(int))
+    result = nt.feasibility(
+        reports, ratings, rater="rater", labels=["edema", "rare"], keywords={"rare": ["zebra"]}, folds=2
+    )
+    assert result.feasibility["auc"].notna().tolist() == [True, False] and "not scored" in str(result)
