@@ -148,3 +148,18 @@ def test_tables_of_pairs_and_against_the_rest():
     assert tables.toarray().tolist() == [[0, 1, 0, 0], [1, 1, 0, 0], [0, 0, 0, 1]]
     rest = tables_against_rest(np.array([[1, 2], [2, 0], [0, 1]]), report, rater, code)
     assert rest.toarray().tolist() == [[1, 1, 0, 0], [0, 0, 0.5, 0.5], [1, 0, 0.5, 0.5], [0, 0, 0, 0]]
+
+
+def test_fleiss_limits_follow_from_dirichlet_weights_and_an_unseen_report(monkeypatch):
+    monkeypatch.setattr("nlp_toolkit.stats.agreement.RESAMPLES", 20_000)
+    seen = np.repeat([[0, 0, 3], [0, 3, 0], [1, 0, 2], [0, 1, 2]], [9, 2, 2, 3], axis=0)
+    weights = stats.dirichlet(np.ones(17)).rvs(20_000, random_state=0)
+
+    def kappas(unseen):
+        counts = np.vstack([seen, unseen])
+        observed = weights @ (counts * (counts - 1)).sum(axis=1) / 6
+        chance = ((weights @ counts / 3) ** 2).sum(axis=1)
+        return (observed - chance) / (1 - chance)
+
+    expected = (np.quantile(kappas([0, 1, 2]), 0.025), np.quantile(kappas([3, 0, 0]), 0.975))
+    assert coefficients(seen, 0)["fleiss_kappa"][1:] == pytest.approx(expected, abs=0.006)

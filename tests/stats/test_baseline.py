@@ -55,3 +55,7 @@ def test_gaps_are_counted_and_what_cannot_differ_is_not_tested():
     assert table.loc["dose: missing", ["a", "b"]].tolist() == ["0", "2"]
     assert table["p"].dropna().index.tolist() == ["ward, n (%)"]
     assert table["standardised_difference"]["ward, n (%)"] == np.inf
+
+
+def test_four_in_each_part_are_enough_to_judge_normality():
+    assert "age, mean (SD)" in described({"age": [1.0, 2, 3, 4, 2, 3, 4, 6]}, list("aaaabbbb")).index

@@ -150,3 +150,16 @@ def test_a_studys_comparisons_are_adjusted_within_each_metric(reports_each):
     else:
         expected = [durkalski(base, other, groups) for other in others]
     assert table.query("metric == 'accuracy'")["p"].tolist() == pytest.approx(expected)
+
+
+def test_a_class_that_the_sample_lacks_changes_no_comparison():
+    codes, probabilities = models([1, 0.5], classes=3)
+    sample = bootstrap(np.arange(200), 0, 20)
+    wider = [np.c_[own, np.zeros(200)] for own in probabilities]
+    assert auc_difference(codes, *wider, [0, 1, 2, 3], sample) == auc_difference(
+        codes, *probabilities, [0, 1, 2], sample
+    )
+
+
+def test_two_patients_leave_one_degree_of_freedom():
+    assert ranking_difference(np.array([0.2, 0.1, 0.2, 0.3]), 2) == pytest.approx((0.2, -1, 1, 2 * stats.t(1).sf(2)))

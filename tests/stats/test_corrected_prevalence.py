@@ -75,3 +75,7 @@ def test_it_is_unbiased_and_its_interval_covers(reports_each):
     estimate, low, high = np.array(found).T
     assert estimate.mean() == pytest.approx(0.1, abs=0.002)
     assert 0.93 <= ((low <= 0.1) & (high >= 0.1)).mean() <= 0.97
+
+
+def test_two_labelled_patients_are_enough():
+    assert estimate_prevalence([0.5, 0.5], [0, 1]) == pytest.approx((0.5, *logit_limits(0.5, 0.25, 1)))

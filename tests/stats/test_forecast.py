@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from nlp_toolkit.stats.forecast import forecast
 
@@ -55,3 +56,27 @@ def test_the_interval_widens_with_distance_and_with_noise():
 def test_a_flat_curve_promises_little():
     flat = [0.8 + np.array([-0.002, 0, 0.002])] * 4
     assert forecast(SIZES, flat, np.array([3200]), np.array([200, 400]))[0, 0] == pytest.approx(0.8, abs=0.03)
+
+
+def test_the_forecast_equals_the_posterior_on_a_grid():
+    error = 1 - curve(SIZES)
+    variance = (0.002 / np.sqrt(3) / error) ** 2 + 0.12**2 * 200 / SIZES
+    steps = (np.arange(40) + 0.5) / 40
+    floor, rate, last = np.meshgrid(
+        steps * error[-1],
+        stats.lognorm(0.5, scale=0.8).ppf(steps),
+        stats.lognorm(2 * np.sqrt(variance[-1]), scale=error[-1]).ppf(steps),
+    )
+
+    def errors_at(size):
+        return (floor + (last - floor).clip(0) * (200 / size) ** rate).ravel()
+
+    fits = [
+        stats.norm.pdf(np.log(errors_at(size)), np.log(own), spread)
+        for size, own, spread in zip(SIZES, error, np.sqrt(variance), strict=True)
+    ]
+    posterior = np.prod(fits, axis=0) / np.prod(fits, axis=0).sum()
+    estimate, low, high = predicted(800, [10**8, 10**8])
+    assert posterior @ (errors_at(800) < 1 - estimate) == pytest.approx(0.5, abs=0.02)
+    below = [posterior @ stats.norm.cdf(np.log((1 - limit) / errors_at(800)), scale=2 * 0.12) for limit in (low, high)]
+    assert below == pytest.approx([0.975, 0.025], abs=0.005)

@@ -296,3 +296,37 @@ def test_each_refit_is_scored_on_its_own_weights():
         assert full[row] == pytest.approx([expected[name] for name in names], abs=1e-6)
     assert np.isnan(full[2:]).all() and np.isnan(short[:, 3:]).all()
     assert np.array_equal(short[:2, :3], full[:2, :3])
+
+
+@pytest.mark.parametrize("truth", [[0, 0, 0, 0, 1], [0, 0, 0, 1, 0], [1, 0, 1, 1, 0], [1, 1, 0, 0, 1]])
+def test_the_smallest_samples_rank_as_in_scikit_learn(truth):
+    score = np.array([0.9, 0.7, 0.5, 0.2, 0.2])
+    expected = (metrics.roc_auc_score(truth, score), metrics.average_precision_score(truth, score))
+    assert ranking_scores(np.array(truth, bool), score) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("probability", [[0.1, 0.2, 0.3, 0.4], [0.4, 0.3, 0.2, 0.1], [0.1, 0.2, 0.2, 0.4]])
+def test_separated_classes_have_no_calibration_line(probability):
+    found = figures(np.arange(4) > 1, np.array(probability))["estimate"]
+    assert found[list(CALIBRATION)].isna().tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_class_with_one_probability_can_overlap_the_other(flipped):
+    truth = (np.arange(5) > 1) != flipped
+    probability = np.array([0.3, 0.3, 0.1, 0.5, 0.8])
+    slope = sm.Logit(truth, sm.add_constant(logit(probability))).fit(disp=0).params[1]
+    assert figures(truth, probability)["estimate"]["calibration_slope"] == pytest.approx(slope)
+
+
+def test_certain_probabilities_have_a_calibration_line():
+    truth, probability = scored(9)
+    probability[:4] = [0, 1, 0, 1]
+    expected = outside_metrics(truth, probability.clip(1e-12, 1 - 1e-12))["calibration_slope"]
+    assert figures(truth, probability)["estimate"]["calibration_slope"] == pytest.approx(expected, abs=1e-5)
+
+
+def test_without_resamples_an_auc_has_no_interval():
+    truth, probability = scored(9)
+    found = auc_interval(truth, np.c_[1 - probability, probability], [1], bootstrap(np.arange(200), 0, 0))
+    assert found == pytest.approx((metrics.roc_auc_score(truth, probability), np.nan, np.nan), nan_ok=True)

@@ -117,3 +117,12 @@ def test_only_the_ten_strongest_variables_are_paired():
     found = inference.interactions(table, np.arange(11), list("abcdefghijk"))
     assert len(found) == 45 and "a" not in set(found["first"])
     assert inference.interactions(table, np.arange(0), list("abcdefghijk")).empty
+
+
+def test_a_pair_with_over_twenty_products_is_passed_over():
+    random = np.random.default_rng(0)
+    first, second = np.eye(6)[random.integers(6, size=(2, ROWS)), 1:]
+    x = np.c_[first, second, random.normal(size=ROWS)]
+    table = as_cases(x, random.random(ROWS) < 0.5, np.repeat([0, 1, 2], [5, 5, 1]))
+    found = inference.interactions(table, np.arange(11), list("abc"))
+    assert (found["first"] + found["second"]).tolist() == ["ac", "bc"]
