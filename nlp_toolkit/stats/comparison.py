@@ -30,6 +30,8 @@ def auc_difference(
 
     Of several `classes`, the AUC is the mean of each against the rest.
     """
+    if first.shape[1] == 2:  # either of two classes has the same AUC
+        classes = classes[:1]
     if len(classes) == 1 and not sample.repeats:
         (code,) = classes
         return "DeLong", delong(codes == code, first[:, code], second[:, code])

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,6 @@ from statsmodels.stats.contingency_tables import mcnemar as their_mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from nlp_toolkit.data.labels import YES_NO, Label
-from nlp_toolkit.models.fitted import Answers
 from nlp_toolkit.report.scored import Scored, compare
 from nlp_toolkit.stats.comparison import (
     accuracy_difference,
@@ -49,7 +50,9 @@ def test_delong_equals_proc():
     difference = roc_auc_score(y, first) - roc_auc_score(y, second)
     expected = pytest.approx((difference, -0.0371634977, 0.4246278852, 0.1000728233), abs=1e-8)
     assert delong(y, first, second) == expected
-    assert auc_difference(y, np.c_[-first, first], np.c_[-second, second], [1], bootstrap(n, 0)) == ("DeLong", expected)
+    for classes in ([1], [0, 1]):
+        found = auc_difference(y, np.c_[-first, first], np.c_[-second, second], classes, bootstrap(n, 0, 2))
+        assert found == ("DeLong", expected)
 
 
 def test_two_perfect_models_may_differ_by_three_patients():
@@ -134,10 +137,10 @@ def test_a_studys_comparisons_are_adjusted_within_each_metric(reports_each):
     codes, probabilities = models([1, 0.3, 0.7, 1.5])
     label = Label("x", YES_NO, codes)
     groups = np.arange(200) // reports_each
-    scored = [
-        Scored(label, name, "test", Answers(np.arange(200), own, own.argmax(axis=1), np.zeros(200, bool)), groups, 0)
-        for name, own in zip("abcd", probabilities, strict=True)
+    answers = [
+        SimpleNamespace(rows=np.arange(200), probability=own, answer=own.argmax(axis=1)) for own in probabilities
     ]
+    scored = [Scored(label, name, "test", own, groups, 0) for name, own in zip("abcd", answers, strict=True)]
     table = compare(scored, "a")
     for _, family in table.groupby("metric"):
         assert family["p_adjusted"].tolist() == pytest.approx(multipletests(family["p"], method="fdr_bh")[1])
