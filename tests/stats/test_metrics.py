@@ -7,12 +7,12 @@ from scipy import stats
 from scipy.special import expit, logit
 from sklearn import metrics
 
+from nlp_toolkit.data.labels import reported_classes
 from nlp_toolkit.stats.intervals import Interval, effective_patients, mean_of_intervals
 from nlp_toolkit.stats.metrics import (
     CALIBRATION,
     METRICS,
     auc_interval,
-    class_names,
     mean_ranking_scores,
     metric_table,
     ranking_scores,
@@ -229,7 +229,7 @@ def test_class_means_equal_scikit_learns():
     codes, probability = three_classes()
     answer = probability.argmax(axis=1)
     sample = bootstrap(np.arange(240), 0, 400)
-    table = metric_table("x", class_names("x", "abc"), codes, probability, answer, sample)
+    table = metric_table("x", reported_classes("x", "abc", True), codes, probability, answer, sample)
     assert table["label"].unique().tolist() == ["x", "x=a", "x=b", "x=c"] and set(table["n"]) == {240}
     means = table[table["label"] == "x"].set_index("metric")[["estimate", "low", "high"]]
     expected = {
@@ -251,7 +251,7 @@ def test_class_means_equal_scikit_learns():
 
 def test_of_two_classes_the_second_is_reported():
     truth, probability = scored(7)
-    assert class_names("x", ["a", "b"]) == {1: "x"}
+    assert reported_classes("x", ["a", "b"], True) == {1: "x"}
     found = mean_ranking_scores(truth.astype(int), np.c_[1 - probability, probability])
     assert found == ranking_scores(truth, probability)
 
