@@ -1,6 +1,5 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
 from importlib.util import find_spec
 
 
@@ -10,12 +9,6 @@ class InputError(ValueError):
 
 class Interrupted(InputError):
     """Something outside the input stopped the run, so what it has done so far is kept for it to resume."""
-
-
-def listing(items: Iterable[object], most: int = 8) -> str:
-    """The first few items, for a message."""
-    words = [str(item) for item in items]
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
 
 
 def require(module: str, extra: str, purpose: str) -> None:

@@ -103,9 +103,9 @@ def predict(
     scheduler: Scheduler = None,
 ) -> str:
     """Label reports with a trained model. Run it again to resume."""
-    from nlp_toolkit.data.saved import is_risk_model
-    from nlp_toolkit.data.writing import write_blocks
-    from nlp_toolkit.studies.predict import count_flags, predict_file
+    from nlp_toolkit.io.saved import is_risk_model
+    from nlp_toolkit.io.writing import write_blocks
+    from nlp_toolkit.workflows.predict.run import count_flags, predict_file
 
     options = {"model": model, "evidence": evidence, "by_patient": by_patient, "date": date} | identifiers.settings()
     with claimed_file(out, "predict", overwrite, reports, folder) as output:
@@ -171,7 +171,7 @@ def redact(
     scheduler: Scheduler = None,
 ) -> str:
     """Remove identifiers from reports. Run it again to resume."""
-    from nlp_toolkit.studies.redact import private_folder, redact_file
+    from nlp_toolkit.workflows.redact.run import private_folder, redact_file
 
     private = private_folder(out)
     options = {

@@ -23,7 +23,7 @@ from nlp_toolkit.cli.options import (
     named,
     text,
 )
-from nlp_toolkit.errors import listing
+from nlp_toolkit.phrasing import listing
 
 
 @command
@@ -77,7 +77,7 @@ def ask(
     jobs: Annotated[int, Option(help="Questions at a time.", metavar="N", min=1, max=256)] = 2,
 ) -> str:
     """Get labels from a language model. Run it again to resume."""
-    from nlp_toolkit.data.writing import write_blocks
+    from nlp_toolkit.io.writing import write_blocks
 
     questions = named(question, "--question NAME=TEXT") or {}
     with claimed_file(out, "ask", overwrite, reports) as output:

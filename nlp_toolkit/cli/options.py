@@ -76,11 +76,11 @@ class Reading:
 
     def read_for(self, folder: Path, paths: list[Path], joining: "Joining | None" = None) -> Any:
         """Reports for a text model, or tables for a risk model."""
-        from nlp_toolkit.data.saved import is_risk_model
+        from nlp_toolkit.io.saved import is_risk_model
 
         if not is_risk_model(folder):
             return self.read(paths, joining)
-        from nlp_toolkit.studies.risk_use import read_cases
+        from nlp_toolkit.tabular.use import read_cases
 
         return read_cases(folder, paths, self.sheet, self.encoding)
 
@@ -111,8 +111,8 @@ class Identifiers:
     )
 
     def settings(self) -> dict[str, Any]:
-        from nlp_toolkit.data.decoding import read_text
-        from nlp_toolkit.data.tables import as_paths
+        from nlp_toolkit.io.decoding import read_text
+        from nlp_toolkit.io.tables import as_paths
 
         try:
             patterns = tomllib.loads(read_text(as_paths(self.patterns)[0])) if self.patterns else None
@@ -195,15 +195,15 @@ def command(function: Callable[..., str]) -> None:
 
 def finish(study: Callable[..., Any], out: Path, **settings: Any) -> str:
     """Carry out a study and save it. Options that were not given keep the function's defaults."""
-    from nlp_toolkit.studies.settings import carry_out
+    from nlp_toolkit.workflows.study import carry_out
 
     return saved(carry_out(study, {name: value for name, value in settings.items() if value is not None}, out), out)
 
 
 def claimed_file(out: Path, command: str, overwrite: bool, inputs: list[Path], folder: Path | None = None) -> Any:
     """Lock the table that a command writes. Not even `overwrite` lets it replace an input, or a study's own files."""
-    from nlp_toolkit.data.output import claimed
-    from nlp_toolkit.data.writing import check_table_path
+    from nlp_toolkit.io.output import claimed
+    from nlp_toolkit.io.writing import check_table_path
 
     check_table_path(out)
     own = [folder / f"{name}.csv" for name in ("metrics", "split", "predictions")] if folder else []

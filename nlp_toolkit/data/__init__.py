@@ -1,1 +1,1 @@
-"""Exports in, tables out: reading, labels, patient-level splits and the synthetic corpus."""
+"""What a table means: reports, labels, ratings, their provenance, and the synthetic corpus."""

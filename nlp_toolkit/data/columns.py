@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nlp_toolkit.data.labels import BLANK
-from nlp_toolkit.data.tables import as_text, rows_of
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import as_text, rows_of
 
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:\{0}\d{{3}})+(?:\{1}\d+)?"  # thousands mark, decimal mark
 

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from nlp_toolkit.data.tables import rows_of
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import rows_of
 
 EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 _TIME = r"(?i)T?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?(?:Z|UTC|GMT|[+-]\d\d:?\d\d)\b)?"

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.dates import parse_dates
-from nlp_toolkit.data.tables import as_text, column_key, find_column, require_column
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import as_text, column_key, find_column, require_column
 
 
 def join_labels(

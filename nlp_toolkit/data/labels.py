@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.positive import NO, YES, positive_of
-from nlp_toolkit.data.tables import as_text, rows_of
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import as_text, rows_of
 
 MAX_CLASSES = 100
 MAX_CLASS_NAME = 80

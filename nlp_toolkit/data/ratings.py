@@ -11,8 +11,8 @@ import pandas as pd
 from nlp_toolkit.data.columns import as_categories
 from nlp_toolkit.data.labels import Label, match_label, parse_label
 from nlp_toolkit.data.sources import GUIDED, MODEL, RANDOM, source_of
-from nlp_toolkit.data.tables import as_text, require_column, rows_of
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import as_text, require_column, rows_of
 
 Array = np.ndarray
 

@@ -8,12 +8,13 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit.data.delimited import BLOCK_ROWS
 from nlp_toolkit.data.join import join_labels
 from nlp_toolkit.data.labels import BLANK
 from nlp_toolkit.data.positive import NO, YES
 from nlp_toolkit.data.sources import apart_from_model
-from nlp_toolkit.data.tables import (
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.delimited import BLOCK_ROWS
+from nlp_toolkit.io.tables import (
     Paths,
     as_paths,
     as_text,
@@ -24,7 +25,7 @@ from nlp_toolkit.data.tables import (
     rows_of,
     table_blocks,
 )
-from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.phrasing import listing
 
 MAX_REPORT_CHARACTERS = 2_000_000
 BLOCK_CHARACTERS = 5_000_000

@@ -13,7 +13,7 @@ import pandas as pd
 
 from nlp_toolkit.data.labels import Label, parse_label, value_keys
 from nlp_toolkit.data.positive import NO, YES
-from nlp_toolkit.data.tables import as_text, column_key, find_column
+from nlp_toolkit.io.tables import as_text, column_key, find_column
 
 RANDOM, GUIDED, MODEL = "random", "guided", "model"
 

@@ -12,8 +12,8 @@ from nlp_toolkit.data.labels import Label, parse_label
 from nlp_toolkit.data.reports import text_fingerprints
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.features.mentions import Name, mentioned, names_of
-from nlp_toolkit.models.phrase import Phrase
-from nlp_toolkit.models.phrase_fit import NAME_START, Learner
+from nlp_toolkit.models.phrase.fit import NAME_START, Learner
+from nlp_toolkit.models.phrase.model import Phrase
 from nlp_toolkit.models.task import Task, at_most
 from nlp_toolkit.text.corpus import NO_SCREEN, Corpus, as_texts, build_corpus
 from nlp_toolkit.text.language import Rules, load_rules

@@ -9,11 +9,11 @@ import pandas as pd
 
 from nlp_toolkit.data.labels import YES_NO, Label
 from nlp_toolkit.data.sources import RANDOM
-from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.features.mentions import is_like, names_of
+from nlp_toolkit.io.tables import column_key
 from nlp_toolkit.labelling.choose import CANDIDATES, most_useful, naming, task_for
 from nlp_toolkit.labelling.project import Entry, verdicts
-from nlp_toolkit.models.phrase import Phrase
+from nlp_toolkit.models.phrase.model import Phrase
 from nlp_toolkit.models.task import Task
 from nlp_toolkit.stats.resampling import wilson
 from nlp_toolkit.text.corpus import NO_SCREEN, Corpus, build_corpus

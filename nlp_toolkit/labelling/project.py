@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from nlp_toolkit.data.output import contents
 from nlp_toolkit.data.sources import GUIDED, RANDOM
-from nlp_toolkit.data.writing import write_table
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.output import contents
+from nlp_toolkit.io.writing import write_table
 
 FILE, FORMAT_VERSION = "review.sqlite", 1
 ADJUDICATED, UNSURE = "adjudicated", ""

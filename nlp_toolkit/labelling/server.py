@@ -16,8 +16,8 @@ from flask import Flask, Response, abort, render_template, request
 
 from nlp_toolkit.data.labels import BLANK, YES_NO
 from nlp_toolkit.data.reports import as_reports, refuse_blank_patients
-from nlp_toolkit.data.tables import column_key
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import column_key
 from nlp_toolkit.labelling.guide import Guide
 from nlp_toolkit.labelling.project import Project, fingerprint_of
 from nlp_toolkit.labelling.session import MODES, Session, random_order

@@ -12,18 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from nlp_toolkit.data.labels import match_label, parse_label, value_keys
 from nlp_toolkit.data.reports import text_fingerprints
-from nlp_toolkit.data.tables import as_text
-from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.errors import InputError
 from nlp_toolkit.features.copies import with_copies_together
+from nlp_toolkit.io.tables import as_text
 from nlp_toolkit.models.explanation import Explanation, explain
 from nlp_toolkit.models.fitted import DEFAULT_ACCURACY, Reader, fit_model
 from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
 from nlp_toolkit.models.storage import ModelSet, load_models
 from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
-from nlp_toolkit.models.training_corpus import presumed_patients, training_corpus
+from nlp_toolkit.phrasing import listing
+from nlp_toolkit.privacy.settings import Privacy
+from nlp_toolkit.privacy.training_corpus import presumed_patients, training_corpus
 from nlp_toolkit.text.corpus import as_texts
 from nlp_toolkit.text.language import load_rules, own_headings
-from nlp_toolkit.text.privacy import Privacy
 
 Array = np.ndarray
 MOST_FRACTIONAL_CLASSES = 10  # a scale may have half points

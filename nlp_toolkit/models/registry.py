@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from nlp_toolkit.errors import InputError, listing, require
-from nlp_toolkit.models.mlp import Perceptron
-from nlp_toolkit.models.networks import Cnn, Gru, Lstm, Network, TextMiner
-from nlp_toolkit.models.phrase import Phrase
-from nlp_toolkit.models.regressions import Lasso, Logistic
+from nlp_toolkit.errors import InputError, require
+from nlp_toolkit.models.linear.regressions import Lasso, Logistic
+from nlp_toolkit.models.networks.mlp import Perceptron
+from nlp_toolkit.models.networks.sequence import Cnn, Gru, Lstm, Network, TextMiner
+from nlp_toolkit.models.phrase.model import Phrase
 from nlp_toolkit.models.task import Scorer
+from nlp_toolkit.phrasing import listing
 
 
 class Model(NamedTuple):

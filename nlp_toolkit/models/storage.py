@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from nlp_toolkit.data.labels import Label
-from nlp_toolkit.data.saved import TEXT_MODEL, fields_of, reading_model, study_settings, write_model
-from nlp_toolkit.data.tables import column_key
-from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.saved import TEXT_MODEL, fields_of, reading_model, study_settings, write_model
+from nlp_toolkit.io.tables import column_key
 from nlp_toolkit.models.calibration import Calibration
 from nlp_toolkit.models.familiarity import Familiarity
 from nlp_toolkit.models.fitted import Fitted
 from nlp_toolkit.models.registry import MODELS
 from nlp_toolkit.models.review import ReviewRule
 from nlp_toolkit.models.wording import class_names
+from nlp_toolkit.phrasing import listing
+from nlp_toolkit.privacy.settings import Privacy
 from nlp_toolkit.text.language import Rules
-from nlp_toolkit.text.privacy import Privacy
 
 
 @dataclass(frozen=True, eq=False)

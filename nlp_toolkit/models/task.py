@@ -7,8 +7,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from nlp_toolkit.data.labels import Label
-from nlp_toolkit.data.splits import split_patients
 from nlp_toolkit.text.corpus import Corpus
+from nlp_toolkit.validation.splits import split_patients
 
 Array = np.ndarray
 INNER_FOLDS = 5

@@ -64,15 +64,6 @@ def p_value(p: float) -> str:
     return "" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def series(words: Sequence[str]) -> str:
-    """a, b and c."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def shown(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:
     """A table for the page. Its cells keep their types, and so `in_cell` its markup."""
     return pd.DataFrame(list(rows), dtype=object)

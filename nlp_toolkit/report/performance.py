@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.models.calibration import confidence
+from nlp_toolkit.phrasing import counted, series
 from nlp_toolkit.report.charts import Chart
 from nlp_toolkit.report.curves import Curve, Triage, performance_chart
-from nlp_toolkit.report.page import Section, counted, in_cell, in_words, p_value, percent, series, shown
-from nlp_toolkit.report.scored import Scored
+from nlp_toolkit.report.page import Section, in_cell, in_words, p_value, percent, shown
 from nlp_toolkit.stats.resampling import RESAMPLES
+from nlp_toolkit.validation.scored import Scored
 
 FEW_CASES = 10
 INTERVALS = (

@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 import tomli_w
 
-from nlp_toolkit.data.output import Output, claimed, contents
-from nlp_toolkit.data.saved import STUDY_FILE
-from nlp_toolkit.data.writing import write_blocks
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.output import Output, claimed, contents
+from nlp_toolkit.io.saved import STUDY_FILE
+from nlp_toolkit.io.writing import write_blocks
 from nlp_toolkit.parallel import progress
 from nlp_toolkit.report.charts import Chart
 from nlp_toolkit.report.page import Section, render, slug

@@ -7,8 +7,8 @@ import pandas as pd
 
 from nlp_toolkit.models.review import REASON_NAMES
 from nlp_toolkit.report.page import Section, in_cell, percent, shown
-from nlp_toolkit.report.scored import Scored
 from nlp_toolkit.stats.metrics import share_interval
+from nlp_toolkit.validation.scored import Scored
 
 
 def review_table(scored: Iterable[Scored]) -> pd.DataFrame:

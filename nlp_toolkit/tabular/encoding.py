@@ -11,8 +11,8 @@ from nlp_toolkit.data.columns import as_categories, as_numbers, is_plain
 from nlp_toolkit.data.labels import BLANK
 from nlp_toolkit.data.positive import NO, YES
 from nlp_toolkit.data.reports import identifying_columns
-from nlp_toolkit.data.tables import as_text, column_key, require_column, rows_of
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import as_text, column_key, require_column, rows_of
 
 Array = np.ndarray
 MOST_CELLS, MOST_LEVELS = 2 * 10**8, 100
@@ -163,7 +163,7 @@ def _names_people(values: pd.Series) -> bool:
     suspects = values[values.str.contains(r"[A-Z]\w*[.,]? +[A-Z]\w+|\d{5}|@")].head(50)
     if suspects.empty:
         return False
-    from nlp_toolkit.text.redaction import find_identifiers
+    from nlp_toolkit.privacy.redaction import find_identifiers
 
     return (
         sum(any(span.kind in ("NAME", "EMAIL", "PHONE") for span in find_identifiers(value)) for value in suspects)

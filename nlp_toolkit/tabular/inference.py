@@ -9,8 +9,8 @@ from scipy.special import expit, ndtr
 
 from nlp_toolkit.stats.comparison import benjamini_hochberg
 from nlp_toolkit.stats.resampling import Z
-from nlp_toolkit.tabular.logistic import LogisticRisk, Regression
-from nlp_toolkit.tabular.newton import Fit, invert
+from nlp_toolkit.tabular.models.logistic import LogisticRisk, Regression
+from nlp_toolkit.tabular.models.newton import Fit, invert
 from nlp_toolkit.tabular.task import Cases
 
 Array = np.ndarray

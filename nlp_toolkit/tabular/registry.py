@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from nlp_toolkit.data.saved import RISK_MODEL, fields_of, reading_model, write_model
-from nlp_toolkit.data.tables import as_text, column_key, find_column
-from nlp_toolkit.errors import InputError, listing, require
-from nlp_toolkit.models.masks import Masks
+from nlp_toolkit.errors import InputError, require
+from nlp_toolkit.io.saved import RISK_MODEL, fields_of, reading_model, write_model
+from nlp_toolkit.io.tables import as_text, column_key, find_column
 from nlp_toolkit.models.review import Answers, Reason
-from nlp_toolkit.tabular.boosting import CatBoost, LightGbm
+from nlp_toolkit.phrasing import listing
+from nlp_toolkit.privacy.masks import Masks
 from nlp_toolkit.tabular.encoding import Variable, encode
-from nlp_toolkit.tabular.forest import Forest
-from nlp_toolkit.tabular.logistic import LogisticRisk
+from nlp_toolkit.tabular.models.boosting import CatBoost, LightGbm
+from nlp_toolkit.tabular.models.forest import Forest
+from nlp_toolkit.tabular.models.logistic import LogisticRisk
+from nlp_toolkit.tabular.models.tabnet import TabNet
 from nlp_toolkit.tabular.table import Recipe
-from nlp_toolkit.tabular.tabnet import TabNet
 from nlp_toolkit.tabular.task import RiskModel, filled
 
 

@@ -9,8 +9,9 @@ from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.dates import parse_dates
 from nlp_toolkit.data.labels import YES_NO, parse_label
 from nlp_toolkit.data.sources import apart_from_model
-from nlp_toolkit.data.tables import as_text, column_key, find_column, require_column, rows_of
-from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import as_text, column_key, find_column, require_column, rows_of
+from nlp_toolkit.phrasing import listing
 
 ID_NAMES = ("case_id", "record_id", "report_id", "id", "patient_id")
 RULES = ("first", "last", "min", "max", "sum", "mean", "pool", "earliest")

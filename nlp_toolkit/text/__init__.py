@@ -1,1 +1,1 @@
-"""Tokens, sections, assertions and identifiers. The rules are data files in `rules/`."""
+"""Tokens, sections and assertions. The rules are data files in `rules/`."""

@@ -6,13 +6,15 @@ import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from nlp_toolkit.errors import InputError, listing
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.phrasing import listing
 
 LANGUAGES = ("en", "nl", "de", "es", "fr")
 MAX_SECTIONS = 200
@@ -61,8 +63,8 @@ def own_headings(rules: Rules) -> dict[str, list[str]]:
     return {section: own for section, own in added.items() if own}
 
 
-def read_rule_file(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "rules" / f"{name}.toml").read_text(encoding="utf-8"))
+def read_rule_file(name: str, package: str = "nlp_toolkit.text") -> dict[str, Any]:
+    return tomllib.loads(files(package).joinpath("rules", f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def phrases(text: str) -> list[str]:

@@ -20,7 +20,7 @@ from nlp_toolkit.data.labels import YES_NO, Label
 from nlp_toolkit.models.fitted import fit_model
 from nlp_toolkit.models.registry import MODELS
 from nlp_toolkit.models.task import Task
-from nlp_toolkit.models.training_corpus import training_corpus
+from nlp_toolkit.privacy.training_corpus import training_corpus
 from nlp_toolkit.report.charts import COLOURS, WIDTH, Chart, legend, legend_height, panels
 from nlp_toolkit.stats import forecast as forecasting
 from nlp_toolkit.stats.metrics import refitted_metrics

@@ -10,7 +10,7 @@ from benchmarks.timing import seconds
 from sklearn.metrics import roc_auc_score
 
 import nlp_toolkit as nt
-from nlp_toolkit.models import networks
+from nlp_toolkit.models.networks import sequence as networks
 
 FINDING = "glioblastoma"
 

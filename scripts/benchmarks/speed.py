@@ -20,8 +20,8 @@ from sklearn.metrics import average_precision_score, brier_score_loss, f1_score,
 from sklearn.model_selection import StratifiedKFold
 
 import nlp_toolkit as nt
-from nlp_toolkit.data.writing import write_blocks
-from nlp_toolkit.models.regressions import DEFAULT_GRID, FULL_GRID, Grid
+from nlp_toolkit.io.writing import write_blocks
+from nlp_toolkit.models.linear.regressions import DEFAULT_GRID, FULL_GRID, Grid
 
 
 def _options(name: str, values) -> list[str]:

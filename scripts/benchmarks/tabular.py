@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 import nlp_toolkit as nt
 from nlp_toolkit.stats import resampling
-from nlp_toolkit.tabular.forest import RANKING_TREES, Forest, schedule
+from nlp_toolkit.tabular.models.forest import RANKING_TREES, Forest, schedule
 from nlp_toolkit.tabular.task import Cases
 from nlp_toolkit.tabular.validation import validate
 

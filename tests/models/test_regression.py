@@ -7,10 +7,10 @@ from sklearn.preprocessing import normalize
 
 from nlp_toolkit.features.ngrams import Ngrams, Ranking, tfidf, weighted
 from nlp_toolkit.features.vocabulary import term_names
-from nlp_toolkit.models.regressions import FULL_GRID
-from nlp_toolkit.models.solver import Path
+from nlp_toolkit.models.linear.regressions import FULL_GRID
+from nlp_toolkit.models.linear.solver import Path
 from nlp_toolkit.models.task import log_loss
-from nlp_toolkit.models.training_corpus import training_corpus
+from nlp_toolkit.privacy.training_corpus import training_corpus
 from nlp_toolkit.text.language import load_rules
 
 

@@ -10,7 +10,6 @@ from statsmodels.stats.contingency_tables import mcnemar as their_mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from nlp_toolkit.data.labels import YES_NO, Label
-from nlp_toolkit.report.scored import Scored, compare
 from nlp_toolkit.stats.comparison import (
     accuracy_difference,
     auc_difference,
@@ -22,6 +21,7 @@ from nlp_toolkit.stats.comparison import (
     resampled_difference,
 )
 from nlp_toolkit.stats.resampling import bootstrap
+from nlp_toolkit.validation.scored import Scored, compare
 
 
 def models(strengths, reports=200, classes=2):

@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from nlp_toolkit.tabular import inference
-from nlp_toolkit.tabular.logistic import LogisticRisk
+from nlp_toolkit.tabular.models.logistic import LogisticRisk
 from nlp_toolkit.tabular.task import Cases
 
 NAMES = ["age", "dose", "site"]

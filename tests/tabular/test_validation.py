@@ -14,7 +14,7 @@ from statsmodels.stats.multitest import multipletests
 import nlp_toolkit as nt
 from nlp_toolkit.stats.metrics import REFITTED, metric_table
 from nlp_toolkit.stats.resampling import Bootstrap, bootstrap
-from nlp_toolkit.tabular.logistic import LogisticRisk
+from nlp_toolkit.tabular.models.logistic import LogisticRisk
 from nlp_toolkit.tabular.task import Cases
 from nlp_toolkit.tabular.validation import auc_lost, validate
 

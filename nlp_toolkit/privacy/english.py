@@ -1,0 +1,66 @@
+"""Whether one report is English enough to redact.
+
+`guess_language` is made for a sample of many reports: it reads only the start of each, and takes a short one for
+English or for nothing. Here a wrong guess lets a name out, so there are further tests.
+"""
+
+import re
+
+from nlp_toolkit.privacy.wordlists import look_up
+from nlp_toolkit.text.dictionary import is_ordinary
+from nlp_toolkit.text.language import LANGUAGES, guess_language, stop_words
+
+STRETCH = 1000  # characters, which is as many as `guess_language` reads
+FEWEST_FOREIGN_STOP_WORDS = 2  # one may be an abbreviation, such as "MI"
+FEWEST_WORDS_TO_JUDGE = 4
+PLAINLY_ENGLISH = (" the ", " of ", " and ", " with ")  # none is a word of our other languages but Dutch "of"
+FEWEST_PLAINLY_ENGLISH = 2  # of those; a stretch that has them needs no slower test
+RAGGED_ENGLISH_SHARE = 0.3  # of longer words, in the dictionary. French can reach this, but has its stop words
+FOREIGN_STOP_SHARE = 0.2  # of words; prose has more
+FOREIGN_STOPS_BY_CHANCE = 4  # different ones
+LEAST_ORDINARY_SHARE = 0.2  # of words. Even a terse English sentence, all jargon, rarely has fewer
+
+
+def is_english(text: str) -> bool:
+    """Every stretch must be, since an English cover sheet may come before a foreign report."""
+    step = STRETCH // 2
+    starts = range(0, max(len(text) - step, 1), step)
+    return not any(_is_foreign(text[start : start + STRETCH]) for start in starts)
+
+
+def _is_foreign(text: str) -> bool:
+    lower = text.lower()
+    if sum(word in lower for word in PLAINLY_ENGLISH) >= FEWEST_PLAINLY_ENGLISH:
+        return False
+    words = re.findall(r"[^\W\d_]{2,}", lower)
+    if _is_ragged_english(words):
+        return False
+    return (
+        guess_language(text) not in ("en", None) or _has_foreign_stop_words(set(words)) or _lacks_ordinary_words(text)
+    )
+
+
+def _is_ragged_english(words: list[str]) -> bool:
+    """Tables and bad scans have few English stop words, and a few foreign ones by chance."""
+    long_words = [word for word in words if len(word) > 3]
+    english = sum(is_ordinary(word, "en") for word in long_words)
+    not_english = [word for word in words if word not in stop_words("en")]
+    foreign = max(([word for word in not_english if word in stop_words(other)] for other in LANGUAGES), key=len)
+    by_chance = len(foreign) < FOREIGN_STOP_SHARE * len(words) and len(set(foreign)) <= FOREIGN_STOPS_BY_CHANCE
+    return by_chance and english > RAGGED_ENGLISH_SHARE * len(long_words)
+
+
+def _has_foreign_stop_words(words: set[str]) -> bool:
+    english = words & stop_words("en")
+    foreign_count = max(len((words - english) & stop_words(language)) for language in LANGUAGES)
+    return foreign_count >= FEWEST_FOREIGN_STOP_WORDS and foreign_count > len(english)
+
+
+def _lacks_ordinary_words(text: str) -> bool:
+    """For languages with no list of stop words here. Words of two letters are shared by too many of them."""
+    words = re.findall(r"[^\W\d_]{3,}", text)
+    uncapitalised = [word for word in words if not word.istitle()]  # names are no sign of a language
+    if len(words) < FEWEST_WORDS_TO_JUDGE or len(uncapitalised) < len(words) / 3:
+        return False
+    ordinary = sum(look_up(word).ordinary or is_ordinary(word.lower(), "en") for word in uncapitalised)
+    return ordinary < LEAST_ORDINARY_SHARE * len(uncapitalised)

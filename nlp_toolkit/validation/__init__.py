@@ -1,0 +1,1 @@
+"""Which reports train and which test: the one splitter, designs, trials and scoring."""

@@ -1,0 +1,212 @@
+"""`ask`: labels from a language model."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from nlp_toolkit.data.reports import as_reports, known_values
+from nlp_toolkit.data.sources import MODEL
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import column_key
+from nlp_toolkit.labelling.llm.answer_cache import AnswerCache, open_cache
+from nlp_toolkit.labelling.llm.answers import Answer
+from nlp_toolkit.labelling.llm.chat import Chat
+from nlp_toolkit.labelling.llm.endpoint import connect, is_cloud_model, is_local
+from nlp_toolkit.labelling.llm.failures import FailureWatch
+from nlp_toolkit.parallel import run_jobs
+from nlp_toolkit.privacy.english import is_english
+from nlp_toolkit.privacy.redaction import check_patterns, identifier_spans, replace_spans
+from nlp_toolkit.text.language import beyond_redaction
+
+OVERLAP = 300  # characters shared by neighbouring parts of a long report
+SHORTEST_PART = 3 * OVERLAP  # so that each part moves on from the last
+MOST_RETRIES = 10
+USUAL_JOBS = 2  # the server does the work, so this computer's cores are no guide
+_WITHHELD = Answer(None, error="not English so not sent")
+
+
+def ask(
+    reports: pd.DataFrame,
+    questions: Mapping[str, str],
+    *,
+    url: str,
+    llm: str,
+    allow_remote: bool = False,
+    cache: str | os.PathLike[str] | None = None,
+    part_length: int = 4000,
+    timeout: float = 120,
+    retries: int = 2,
+    language: str | None = None,
+    known: str | Sequence[str] = (),
+    patterns: Mapping[str, str] | None = None,
+    ner: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Put yes/no questions about each report to a language model.
+
+    Parameters
+    ----------
+    reports
+        A table from `read_reports`.
+    questions
+        Each label's name and its question, such as ``{"edema": "Is edema present?"}``.
+    url
+        An OpenAI-compatible server, such as ``http://127.0.0.1:8080/v1``.
+    llm
+        The model's name on that server.
+    allow_remote
+        Whether English reports may leave this computer, redacted.
+    cache
+        A file of answers, so that nothing is asked twice.
+    part_length
+        A report with more characters is read in overlapping parts.
+    timeout
+        Seconds for each request, from connecting to the reply's last byte.
+    retries
+        Further tries after a failure.
+    language
+        The reports' language. Any but ``"en"`` blanks every excerpt, and refuses a remote server.
+    known, patterns, ner
+        Further identifiers to redact, as in `redact_reports`.
+    seed
+        Passed to the server.
+    jobs
+        Requests at a time; two by default.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The ids and, for each question's name, the answer (missing where it failed), `_source`, a redacted
+        `_excerpt`, and `_error`.
+
+    Raises
+    ------
+    InputError
+        If the server keeps failing, or a question gets no answer at all.
+    """
+    reports = as_reports(reports)
+    patterns = check_patterns(patterns)
+    identifiers = known_values(reports, [known] if isinstance(known, str) else known)
+    if not questions or {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
+        raise InputError("Give each question a name of its own: --question NAME=TEXT.")
+    if part_length < SHORTEST_PART or timeout <= 0 or not 0 <= retries <= MOST_RETRIES:
+        raise InputError(
+            f"--part-length must be {SHORTEST_PART} or more, --timeout over 0, and --retries from 0 to {MOST_RETRIES}."
+        )
+    remote = not is_local(url) or is_cloud_model(llm)
+    if remote and not allow_remote:
+        raise _would_leave(url)
+
+    with connect(url, llm, timeout) as endpoint, open_cache(cache, endpoint.url, llm, seed) as stored:
+        remote = remote or endpoint.forwards(llm)
+        if remote and not allow_remote:
+            raise _would_leave(url)
+        if remote and beyond_redaction(reports["text"], language):
+            raise InputError("Redaction is English only, so these reports cannot be sent away. Use a local server.")
+        labeller = _Labeller(
+            chat=Chat(endpoint, llm, retries, seed, remote),
+            cache=stored,
+            questions=questions,
+            watches={name: FailureWatch(name) for name in questions},
+            part_length=part_length,
+            remote=remote,
+            language=language,
+            patterns=patterns,
+            ner=ner,
+        )
+        work = list(zip(reports["text"], identifiers, strict=True))
+        rows = list(run_jobs(labeller.label, work, "Asking the language model", jobs or USUAL_JOBS))
+
+    answers = pd.DataFrame(rows, reports.index).astype(dict.fromkeys(questions, "Int8"))
+    for name, watch in labeller.watches.items():
+        if answers[name].isna().all():
+            raise watch.nothing_answered()
+    return pd.concat([reports.filter(["report_id", "patient_id"]), answers], axis="columns")
+
+
+@dataclass(frozen=True)
+class _Labeller:
+    chat: Chat
+    cache: AnswerCache
+    questions: Mapping[str, str]
+    watches: Mapping[str, FailureWatch]
+    part_length: int
+    remote: bool
+    language: str | None
+    patterns: Mapping[str, str] | None
+    ner: str | None
+
+    def label(self, report: tuple[str, list[str]]) -> dict[str, object]:
+        """A row of the output, from a report's text and the identifiers known for it."""
+        text, identifiers = report
+        can_redact = self.language in (None, "en") and is_english(text)
+        spans = identifier_spans(text, identifiers, self.patterns, self.ner) if can_redact else []
+        if self.remote:
+            text = replace_spans(text, spans)
+            spans = []
+        row: dict[str, object] = {}
+        for name in self.questions:
+            answer = _WITHHELD if self.remote and not can_redact else self._answer_report(name, text)
+            excerpt = replace_spans(text, spans, answer.start, answer.end) if can_redact else ""
+            row[name] = answer.yes
+            row[f"{name}_source"] = MODEL
+            row[f"{name}_excerpt"] = " ".join(excerpt.split())
+            row[f"{name}_error"] = answer.error
+        return row
+
+    def _answer_report(self, name: str, text: str) -> Answer:
+        """A yes in any part decides. A no needs every part."""
+        verdict = None
+        for offset, part in _parts(text, self.part_length):
+            answer = self._answer_part(self.questions[name], part)
+            self.watches[name].note(answer)
+            if answer.end:
+                answer = answer._replace(start=offset + answer.start, end=offset + answer.end)
+            if answer.yes:
+                return answer
+            if verdict is None or answer.error:
+                verdict = answer
+        return verdict or Answer(None, error="empty report")
+
+    def _answer_part(self, question: str, part: str) -> Answer:
+        if stored := self.cache.get(question, part):
+            return stored
+        answer = self.chat.ask(question, part)
+        if not answer.error:
+            self.cache.put(question, part, answer)
+        return answer
+
+
+def _would_leave(url: str) -> InputError:
+    if is_local(url):
+        problem = "That model runs in a cloud, so reports would leave this computer. Use a local model"
+    else:
+        problem = (
+            "That address is not on this computer, so reports would leave it. Use a local server such as "
+            "http://127.0.0.1:8080/v1"
+        )
+    return InputError(f"{problem} or, if your institution permits it, add --allow-remote to send redacted text.")
+
+
+def _parts(text: str, length: int) -> Iterator[tuple[int, str]]:
+    """Cut at the ends of sentences where there are any, so that a negation stays with what it negates."""
+
+    def boundary(first: int, last: int) -> int:
+        for pattern in (r"[.!?]\s|\n", r"\s"):
+            if ends := [match.end() for match in re.finditer(pattern, text[first:last])]:
+                return first + ends[-1]
+        return last
+
+    start = 0
+    while len(text) - start > length:
+        end = boundary(start + length - OVERLAP // 2, start + length)
+        yield start, text[start:end]
+        start = boundary(end - 2 * OVERLAP, end - OVERLAP // 2)
+    if text[start:].strip():
+        yield start, text[start:]

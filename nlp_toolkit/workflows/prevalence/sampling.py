@@ -1,0 +1,76 @@
+"""Whether a study's labels can speak for a file: they must be a random sample of those very reports."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from nlp_toolkit.errors import InputError
+from nlp_toolkit.io.tables import read_table
+from nlp_toolkit.labelling.project import began_on_other_reports
+from nlp_toolkit.validation.seen import hexadecimal
+
+Array = np.ndarray
+FRAME = "private/frame"
+STRAY_SHARE = 0.01  # of reports; so few cannot move an estimate by more than a point
+BEYOND_CHANCE = 4.5  # standard errors; high, because many labels are checked and their values are skewed
+WORTH_NOTING = 0.2  # standard deviations; with thousands of labels a smaller difference could be real and harmless
+FEWEST_EXPECTED = 5  # positives in the sample, for their number to be near normal
+
+
+def frame_table(reports: pd.DataFrame) -> pd.DataFrame:
+    """A fingerprint of every report that `train` was given, labelled or not."""
+    return pd.DataFrame({"fingerprint": hexadecimal(reports["text"])})
+
+
+def reviewed_elsewhere(reports: pd.DataFrame) -> bool:
+    """Whether any labels came straight from a review project that sampled other reports than these."""
+    files = map(Path, reports.attrs.get("source", {}).get("labels", ()))
+    return any(file.name == "labels.csv" and began_on_other_reports(file.parent, reports) for file in files)
+
+
+def refuse_wider_file(folder: Path, reports: pd.DataFrame, labelled: int, declared_random: bool) -> None:
+    """A study of the sample alone cannot know where it was drawn from, so there the user's word is taken."""
+    file = folder / f"{FRAME}.csv"
+    if not file.is_file():  # version 0.1 kept none
+        return
+    frame = read_table(file)["fingerprint"]
+    unknown = int((~pd.Series(hexadecimal(reports["text"])).isin(frame)).sum())
+    outside = max(unknown, len(reports) - len(frame))
+    sample_alone = labelled >= 0.9 * len(frame)  # a few may have been empty, or unsure
+    if outside <= STRAY_SHARE * len(reports) or (sample_alone and declared_random):
+        return
+    remedy = "add --random-sample" if sample_alone else "train again on this whole file, with --labels"
+    raise InputError(
+        f"{outside:,} of these {len(reports):,} reports were not in the file that the study was trained on, so its "
+        "labels cannot speak for them. Give the whole file that the labels were drawn from, and no more. If that is "
+        f"this one, {remedy}."
+    )
+
+
+def refuse_unlike_sample(label: str, table: pd.DataFrame) -> None:
+    """`table` has each report's `patient`, `probability` and `length`, and `y` where it is of the sample."""
+    sampled = table["y"].notna().to_numpy()
+    probability = table["probability"].to_numpy()
+    measures = {"length": np.log1p(table["length"].to_numpy())}
+    if sampled.sum() * min(probability.mean(), 1 - probability.mean()) >= FEWEST_EXPECTED:
+        measures["share of likely positives"] = probability
+    for name, values in measures.items():
+        if _differs(values, sampled, table["patient"].to_numpy()):
+            raise InputError(
+                f"The reports labelled for {label!r} are not a random sample of this file: their {name} differs from "
+                "the rest far beyond chance. Give the file that they were drawn from, or sample this one."
+            )
+
+
+def _differs(values: Array, sampled: Array, patients: Array) -> bool:
+    """Than it would if whole patients had been drawn at random."""
+    deviation = values - values.mean()
+    share = sampled.mean()
+    spread = max((np.bincount(patients, deviation) ** 2).sum(), (deviation**2).sum())
+    standard_error = np.sqrt(share * (1 - share) * spread)
+    excess = abs(deviation[sampled].sum())
+    difference_in_means = excess / (sampled.sum() * (1 - share)) if share < 1 else 0
+    return excess > BEYOND_CHANCE * standard_error and difference_in_means > max(
+        WORTH_NOTING * values.std(), STRAY_SHARE
+    )
