@@ -104,7 +104,7 @@ def local_pool(function: Callable[[Any], Any], jobs: int | None, processes: bool
 
 @contextmanager
 def _cluster(function: Callable[[Any], Any], address: str) -> Iterator[tuple[Callable, int]]:
-    require("distributed", "cluster", "--scheduler")
+    require("distributed", "cluster", "`scheduler`")
     from distributed import Client
 
     try:

@@ -18,7 +18,7 @@ def main() -> None:
     try:
         app(prog_name="nlp-toolkit")
     except InputError as error:
-        _stop(str(error), 2)
+        _stop(error.worded(_as_flag), 2)
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         _stop(
@@ -37,6 +37,14 @@ def main() -> None:
             f"{places}",
             1,
         )
+
+
+def _as_flag(keyword: str, value: str | None) -> str:
+    if (keyword, value) == ("day_first", "False"):
+        return "--month-first"
+    singular = keyword in ("labels", "models", "predictors", "references", "keywords", "headings", "questions")
+    flag = "--" + (keyword[:-1] if singular else keyword.removeprefix("read_reports.")).replace("_", "-")
+    return flag if value in (None, "True") else f"{flag} {value}"
 
 
 def _stop(message: str, status: int) -> None:

@@ -58,6 +58,6 @@ def _shows_day_first(first: pd.Series, second: pd.Series, name: object) -> bool:
     order_matters = (first != second)[first.notna()].any()
     if order_matters and first_is_day == second_is_day:
         raise InputError(
-            f"The dates in {name!r} could have the day or the month first. Add --day-first or --month-first."
+            f"The dates in {name!r} could have the day or the month first. Add `day_first=True` or `day_first=False`."
         )
     return first_is_day

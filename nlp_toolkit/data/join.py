@@ -26,21 +26,21 @@ def join_labels(
     """
     key = "report_id" if window is None else "patient_id"
     if key not in reports:
-        raise InputError("Joining labels by date needs the reports' patient column. Name it with --patient.")
+        raise InputError("Joining labels by date needs the reports' patient column. Name it with `patient`.")
     pairs = _numbered(reports[key], "report").merge(_numbered(register[key], "row"), on="key")
     own = {"report_id", "patient_id", "text"}
     if window is not None:
         if not date:
-            raise InputError("--window needs the reports' date column. Name it with --date.")
-        date = require_column(reports, date, "--date")
-        register_date = require_column(register, register_date or date, "--labels-date")
+            raise InputError("`window` needs the reports' date column. Name it with `date`.")
+        date = require_column(reports, date, "date")
+        register_date = require_column(register, register_date or date, "labels_date")
         reported = parse_dates(reports[date], day_first).to_numpy()[pairs["report"]]
         registered = parse_dates(register[register_date], day_first).to_numpy()[pairs["row"]]
         pairs = pairs[abs(reported - registered) <= np.timedelta64(window, "D")]
         own.add(column_key(date))
     if pairs.empty:
         raise InputError(
-            f"No row of the labels file matches a report by {key}. Check --labels-id, "
+            f"No row of the labels file matches a report by {key}. Check `labels_id`, "
             "and that neither file has lost its ids' leading zeros."
         )
     columns = [name for name in register.columns if column_key(name) not in own]

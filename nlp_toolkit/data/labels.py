@@ -80,7 +80,7 @@ def with_positive(label: Label, positive: str | None) -> Label:
         chosen = _as_digit(_value_key(positive)) if label.yes_no else _value_key(positive)
         if len(keys) != 2 or chosen not in keys:
             raise InputError(
-                f"--positive must name one of two classes, and {label.name!r} has "
+                f"`positive` must name one of two classes, and {label.name!r} has "
                 f"{'no such class' if len(keys) == 2 else len(keys)}. Correct it."
             )
     elif len(keys) != 2 or label.yes_no:

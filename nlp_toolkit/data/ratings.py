@@ -66,30 +66,30 @@ def read_ratings(
     table: pd.DataFrame, id: str | None, rater: str | None, labels: Sequence[str], order: Sequence[str] = ()
 ) -> list[Ratings]:
     """Without `rater`, every column but the id is a rater, and a single entry of `labels` names the finding."""
-    id = require_column(table, id or "report_id", "--id")
+    id = require_column(table, id or "report_id", "id")
     if (blank := (as_text(table[id]).str.strip() == "").to_numpy()).any():
         raise InputError(f"The id is blank in {rows_of(table, blank)}. Fill it in, or remove the row.")
     table = table.assign(**{id: as_text(table[id]).str.strip()})
     if rater is None:
         table, rater, labels = _one_row_per_rating(table, id, labels), "\0rater", labels or ["rating"]
     elif not labels:
-        raise InputError("--rater needs the columns that were rated. Name them with --label.")
-    rater = require_column(table, rater, "--rater")
+        raise InputError("`rater` needs the columns that were rated. Name them with `labels`.")
+    rater = require_column(table, rater, "rater")
     names = as_text(table[rater]).str.strip().replace("", None)
     names = names.groupby(names.str.casefold().to_numpy()).transform("first")
     if names.isna().any():
         raise InputError(f"The rater is blank in {rows_of(table, names.isna().to_numpy())}. Fill it in.")
     (report, ids), (who, raters) = (pd.factorize(values.to_numpy()) for values in (table[id], names))
     found = []
-    for column in dict.fromkeys(require_column(table, name, "--label") for name in labels):
+    for column in dict.fromkeys(require_column(table, name, "labels") for name in labels):
         if column in (id, rater):
-            raise InputError(f"{column!r} is the id or the rater, and cannot be a label too. Correct --label.")
+            raise InputError(f"{column!r} is the id or the rater, and cannot be a label too. Correct `labels`.")
         label = parse_label(table[column], column)
         if order and not label.yes_no:
             label = match_label(table[column], column, tuple(order))
         given = label.codes >= 0
         if not given.any():
-            raise InputError(f"{column!r} has no ratings. Choose another column with --label.")
+            raise InputError(f"{column!r} has no ratings. Choose another column with `labels`.")
         if (twice := pd.DataFrame({0: report, 1: who, 2: given}).duplicated(keep=False).to_numpy() & given).any():
             raise InputError(f"One rater rates the same report twice in {rows_of(table, twice)}. Keep one rating.")
         ordered = bool(order) or all(re.search(r"\d", name) for name in label.classes)
@@ -120,7 +120,7 @@ def adjudication_table(ratings: list[Ratings]) -> pd.DataFrame:
 
 
 def _one_row_per_rating(table: pd.DataFrame, id: str, labels: Sequence[str]) -> pd.DataFrame:
-    long_form = "If each row is one rating, give --rater COL and --label COL."
+    long_form = "If each row is one rating, give `rater` and `labels`."
     raters = table.columns.drop(id)
     if (twice := table[id].duplicated(keep=False).to_numpy()).any():
         raise InputError(f"Ids repeat in {rows_of(table, twice)}. {long_form}")

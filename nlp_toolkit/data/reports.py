@@ -30,8 +30,8 @@ from nlp_toolkit.phrasing import listing
 MAX_REPORT_CHARACTERS = 2_000_000
 BLOCK_CHARACTERS = 5_000_000
 _REPEATS = (
-    "Remove the repeats or choose another column with --id. If each row is one line of a report, name the "
-    "line-number column with --line."
+    "Remove the repeats or choose another column with `id`. If each row is one line of a report, name the "
+    "line-number column with `line`."
 )
 
 # Column names that need no option: ours, then those of RPDR, mPower and OMOP.
@@ -50,7 +50,7 @@ IDENTIFYING = re.compile(
     r"|\w*(?:mrn|empi|ssn|dob|birth(?:date|day|dt|dttm)|dateofbirth|email(?:address)?|phone)(?:id|no|num|number)?"
     r"|\w*(?:signed|reported|dictated|verified|authori[sz]ed|performed|ordered|referred|requested|read|reviewed)by"
 )
-OPTIONS = {"report_id": "--id", "patient_id": "--patient", "text": "--text"}
+OPTIONS = {"report_id": "id", "patient_id": "patient", "text": "text"}
 
 
 def read_reports(
@@ -82,7 +82,7 @@ def read_reports(
     counts = {"Rows read": len(table), **table.attrs["counts"]}
     reports = _name_columns(table, chosen)
     if line:
-        reports = _join_lines(reports, require_column(reports, line, "--line"))
+        reports = _join_lines(reports, require_column(reports, line, "line"))
         counts["Reports after joining their lines"] = len(reports)
     reports = _check(reports)
     if labels:
@@ -92,14 +92,14 @@ def read_reports(
         for number, file in enumerate(files, 1):
             register = read_table(file, sheet=labels_sheet, encoding=encoding, expect=keys)
             key = next(filter(None, (find_column(register, name) for name in keys)), keys[0])
-            register = register.rename(columns={require_column(register, key, "--labels-id"): role})
+            register = register.rename(columns={require_column(register, key, "labels_id"): role})
             register = apart_from_model(register)
             reports, joined = join_labels(reports, register, date, labels_date, window, day_first, earlier)
             earlier |= set(map(column_key, register.columns))
             counts |= {step + f" (file {number})" * (len(files) > 1): count for step, count in joined.items()}
         options["labels"] = [str(file.resolve()) for file in files]
     elif window is not None or labels_id or labels_date:
-        raise InputError("--window, --labels-id and --labels-date describe a second file. Name it with --labels.")
+        raise InputError("`window`, `labels_id` and `labels_date` describe a second file. Give `read_reports.labels`.")
     options |= {"reader": "reports", "paths": table.attrs["source"]["paths"]}
     reports.attrs = {"counts": counts, "source": options}
     return reports
@@ -110,7 +110,7 @@ def report_blocks(paths: Paths, **reading: Any) -> Iterator[pd.DataFrame]:
     if reading.get("line"):
         yield from in_blocks(read_reports(paths, **reading))
         return
-    chosen = {role: reading.get(option.strip("-")) for role, option in OPTIONS.items()}
+    chosen = {role: reading.get(option) for role, option in OPTIONS.items()}
     hashes, count, checked = list[np.ndarray](), 0, 0
 
     def check_repeats() -> None:
@@ -161,7 +161,7 @@ def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
         raise InputError(
             f"There is no patient column{f' (is it {likely[0]!r}?)' if likely else ''}, and one patient's "
             "reports must not be in both training and testing. "
-            "Name it with --patient COL or, if each report is from a different patient, add --no-patient."
+            "Name it with `patient` or, if each report is from a different patient, add `no_patient=True`."
         )
     refuse_blank_patients(reports)
     return pd.factorize(reports["patient_id"].str.casefold())[0]
@@ -202,7 +202,7 @@ def identifying_columns(reports: pd.DataFrame, named: Iterable[str]) -> list[str
     named = [named] if isinstance(named, str) else named
     found = [column for column in reports.columns if IDENTIFYING.fullmatch(re.sub(r"[\W_]+", "", str(column).lower()))]
     found = [name for name in found if name in OPTIONS or not _is_yes_no(reports[name])]  # nursing_home_resident
-    return list(dict.fromkeys([*found, *(require_column(reports, name, "--known") for name in named)]))
+    return list(dict.fromkeys([*found, *(require_column(reports, name, "known") for name in named)]))
 
 
 def _is_yes_no(column: pd.Series) -> bool:
@@ -241,17 +241,17 @@ def _name_columns(table: pd.DataFrame, chosen: dict[str, str | None]) -> pd.Data
 
 def _join_lines(table: pd.DataFrame, line: str) -> pd.DataFrame:
     if "report_id" not in table:
-        raise InputError("--line needs the column that says which report a line belongs to. Name it with --id.")
+        raise InputError("`line` needs the column that says which report a line belongs to. Name it with `id`.")
     numbers = pd.to_numeric(table[line].str.strip(), errors="coerce")
     if (bad := (numbers.isna() & (table["text"] != "")).to_numpy()).any():
         raise InputError(f"The line number is missing or not a number in {rows_of(table, bad)}. Correct it.")
     if (bad := (table[["report_id"]].assign(line=numbers).duplicated() & numbers.notna()).to_numpy()).any():
-        raise InputError(f"A report's line number repeats in {rows_of(table, bad)}. Check --id and --line.")
+        raise InputError(f"A report's line number repeats in {rows_of(table, bad)}. Check `id` and `line`.")
     others = table.drop(columns=[line, "text"])
     values = others.where(others != "").drop(columns="report_id").groupby(table["report_id"], sort=False)
     distinct = values.nunique()
     if "patient_id" in distinct and distinct["patient_id"].max() > 1:
-        raise InputError("Lines of one report have different patients. Check --id and --patient.")
+        raise InputError("Lines of one report have different patients. Check `id` and `patient`.")
     lines = table.iloc[np.argsort(numbers.to_numpy(), kind="stable")]
     texts = lines["text"].replace("NULL", "").groupby(lines["report_id"]).agg("\n".join).str.strip("\n")
     # A value that changes between lines has no single meaning for the report, so it is left blank.

@@ -73,10 +73,10 @@ def open_text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
             name = codecs.lookup(encoding).name
             yield io.TextIOWrapper(file, "utf-8-sig" if name == "utf-8" else name)
     except LookupError:
-        raise InputError(f"{encoding!r} is not an encoding. Try --encoding utf-8 or cp1252.") from None
+        raise InputError(f"{encoding!r} is not an encoding. Try utf-8 or cp1252 as the `encoding`.") from None
     except UnicodeError:
         raise InputError(
-            f"{path.name} is not text in {encoding}. Name its encoding with --encoding, "
+            f"{path.name} is not text in {encoding}. Name its encoding with `encoding`, "
             "or save it as CSV (UTF-8), .xlsx or .parquet."
         ) from None
 

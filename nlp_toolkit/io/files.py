@@ -92,7 +92,7 @@ def _workbook(path: Path, sheet: str | None) -> Rows:
         names = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
         chosen = [name for name in names if sheet is None or name.strip().lower() == sheet.strip().lower()]
         if names and len(chosen) != 1:
-            raise InputError(f"Choose a sheet of {path.name} with --sheet. It has: {listing(names, 30)}.")
+            raise InputError(f"Choose a sheet of {path.name} with `sheet`. It has: {listing(names, 30)}.")
         cells = book.get_sheet_by_name(chosen[0]).to_python(skip_empty_area=False) if names else []
     for number, row in enumerate(cells, 1):
         if any(isinstance(cell, str) and len(cell) == EXCEL_CELL_LIMIT for cell in row):

@@ -106,7 +106,7 @@ def claimed(
             yield output
     except Timeout:
         raise InputError(
-            f"Another run is writing to {target}. Wait until it has finished, or choose another --out."
+            f"Another run is writing to {target}. Wait until it has finished, or choose another `out`."
         ) from None
 
 

@@ -32,15 +32,15 @@ def check(output: Path, command: str) -> None:
     if output.is_file():
         if receipt.get("command") != command or receipt["files"].get(output.name) != _checksum(output):
             raise InputError(
-                f"{output} exists, and {command} did not write it as it stands. Choose another --out, or add "
-                "--overwrite to replace it."
+                f"{output} exists, and {command} did not write it as it stands. Choose another `out`, or add "
+                "`overwrite=True` to replace it."
             )
         return
     for name in set(listed(output)) - MEANT_TO_BE_EDITED:
         if _checksum(output / name) != receipt["files"][name]:
             raise InputError(
                 f"{output / name} has been changed since it was written, and the changes would be lost. "
-                "Choose a new folder with --out, or move that file away."
+                "Choose a new folder with `out`, or move that file away."
             )
 
 

@@ -96,9 +96,9 @@ def require_column(table: pd.DataFrame, name: str, option: str) -> str:
         return column
     if any(re.search(r"^.{60}|\n|\d{4}|\.$|^\W*\d+\W*$", str(name), re.DOTALL) for name in table.columns):
         # The first row may be a patient's data, which must not be echoed.
-        raise InputError(f"There is no column {name!r}. Check that the file has a header row, and check {option}.")
+        raise InputError(f"There is no column {name!r}. Check that the file has a header row, and check `{option}`.")
     raise InputError(
-        f"There is no column {name!r}. Choose one with {option}. The columns are: {listing(table.columns, 60)}."
+        f"There is no column {name!r}. Choose one with `{option}`. The columns are: {listing(table.columns, 60)}."
     )
 
 

@@ -45,7 +45,7 @@ class Project:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         if folder.exists() and not (folder / FILE).exists() and (not folder.is_dir() or contents(folder)):
-            raise InputError(f"{folder} holds other files. Choose a new or empty folder with --project.")
+            raise InputError(f"{folder} holds other files. Choose a new or empty folder with `project`.")
         folder.mkdir(parents=True, exist_ok=True)
         with self._open() as database:
             if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:

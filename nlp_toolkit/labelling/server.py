@@ -50,7 +50,7 @@ def review(
     classes, rules = _classes(labels), load_rules(language or assume_english(reports["text"]), sections, headings)
     words = {column_key(name): list(own) for name, own in (keywords or {}).items()}
     if set(words) - set(map(column_key, classes)) or not 0 <= overlap <= 1:
-        raise InputError("Keywords must name one of the labels, as LABEL=WORDS, and --overlap must be from 0 to 1.")
+        raise InputError("Keywords must name one of the labels, and `overlap` must be from 0 to 1.")
     session = open_session(reports, classes, Path(project), overlap, seed)
     guide = Guide.of(reports, session.order, session.entries(), classes, words, rules)
     token, stopped = secrets.token_urlsafe(24), Event()
@@ -59,7 +59,7 @@ def review(
             make_app(session, token, rater), host=HOST, port=port, max_request_body_size=2**16
         )
     except (OSError, OverflowError):
-        raise InputError(f"Port {port} cannot be used. Leave out --port, and a free one is chosen.") from None
+        raise InputError(f"Port {port} cannot be used. Leave out `port`, and a free one is chosen.") from None
 
     def follow_changes(action: Callable[[], None], changed: Event) -> None:
         while changed.wait() and not stopped.is_set():
@@ -102,7 +102,7 @@ def open_session(
         raise InputError(
             f"The project in {folder} was begun on other reports, ids or patients, and its random sample "
             "holds only for "
-            "those. Give the same file and columns, or a new --project."
+            "those. Give the same file and columns, or a new `project`."
         )
     earlier = project.setting("labels", {}) if project.entries() else {}
     for name, own in earlier.items():
@@ -117,7 +117,7 @@ def open_session(
     order, lot = random_order(patients, reports["report_id"], project.setting("seed", seed))
     order = order[(reports["text"].str.strip() != "").to_numpy()[order]]
     if not len(order):
-        raise InputError("Every report is empty. Check --text.")
+        raise InputError("Every report is empty. Check `text`.")
     return Session(project, reports, classes, list(every), order, lot < overlap)
 
 
@@ -186,7 +186,7 @@ def _classes(labels: Sequence[str] | Mapping[str, Sequence[str]]) -> dict[str, l
     classes = {name.strip(): [value.strip() for value in own] or list(YES_NO) for name, own in given.items()}
     keys = set(map(column_key, classes))
     if not classes or len(keys) < len(given) or keys & {"", "report_id", "patient_id", "text", "rater"}:
-        raise InputError("Give each label a name of its own: --label NAME, or --label NAME=CLASS,CLASS,CLASS.")
+        raise InputError("Give each of `labels` a name of its own, other than report_id, patient_id, text or rater.")
     for name, own in classes.items():
         spellings = {value.casefold() for value in own}
         if not 2 <= len(own) <= 34 or len(spellings - BLANK) < len(own):

@@ -36,8 +36,8 @@ class ModelSet:
         privacy = self.privacy.adding(given)
         if missing := [name for name in self.privacy_used if name not in privacy.in_use]:
             raise InputError(
-                f"The model was trained with --{missing[0]}, and its evidence needs the same redaction. Name the whole "
-                f"folder that train wrote, or give --{missing[0]} again."
+                f"The model was trained with `{missing[0]}`, and its evidence needs the same redaction. Name the whole "
+                f"folder that train wrote, or give `{missing[0]}` again."
             )
         return privacy
 

@@ -24,14 +24,14 @@ _AGE = re.compile(r"(?:^|_)age(?:$|_(?!.*(?:day|week|month)))")
 
 def kept_columns(reports: pd.DataFrame, keep: Sequence[str], privacy: Privacy) -> pd.DataFrame:
     """With each label goes its source, so that a model's answers are never shared as people's."""
-    names = list(dict.fromkeys(require_column(reports, name, "--keep") for name in keep))
+    names = list(dict.fromkeys(require_column(reports, name, "keep") for name in keep))
     identifying = {"text", *identifying_columns(reports, privacy.known)}
     kept = {}
     for name in names:
         problem = "identifies people" if name in identifying else _problem(as_text(reports[name]).str.strip(), privacy)
         if problem:
             raise InputError(
-                f"{name!r} {problem}, so it cannot be kept. Take it out of --keep, or recode it as small numbers or "
+                f"{name!r} {problem}, so it cannot be kept. Take it out of `keep`, or recode it as small numbers or "
                 "plain words."
             )
         kept[name] = _with_oldest_pooled(reports[name]) if _AGE.search(column_key(name)) else reports[name]

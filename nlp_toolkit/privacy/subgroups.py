@@ -19,7 +19,7 @@ def shareable_column(reports: pd.DataFrame, name: str, option: str, masks: Masks
     known = [name for name in masks.privacy.known if find_column(reports, name)]
     if column in ("text", *identifying_columns(reports, known)):
         raise InputError(
-            f"{column!r} holds text or identifiers, which stay off the page. Choose another column for {option}."
+            f"{column!r} holds text or identifiers, which stay off the page. Choose another column for `{option}`."
         )
     return reports[column].reset_index(drop=True)
 

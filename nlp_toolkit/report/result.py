@@ -108,11 +108,11 @@ def claimed_folder(folder: str | os.PathLike[str], *fingerprints: str) -> Iterat
     folder = Path(folder)
     nearest = next(place for place in (folder, *folder.resolve().parents) if place.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{nearest} is not a folder that can be written to. Choose another --out.")
+        raise InputError(f"{nearest} is not a folder that can be written to. Choose another `out`.")
     with claimed(folder, "study") as output:
         if folder.exists() and contents(folder) and _fingerprint_in(folder) not in fingerprints:
             raise InputError(
-                f"The folder {folder} holds another study, with other data or settings. Choose a new one with --out."
+                f"The folder {folder} holds another study, with other data or settings. Choose a new one with `out`."
             )
         yield output
 
@@ -121,7 +121,7 @@ def _fingerprint_in(folder: Path) -> str | None:
     try:
         return tomllib.loads((folder / STUDY_FILE).read_text(encoding="utf-8-sig")).get("fingerprint")
     except (FileNotFoundError, ValueError):
-        raise InputError(f"The folder {folder} holds other files. Choose a new or empty one with --out.") from None
+        raise InputError(f"The folder {folder} holds other files. Choose a new or empty one with `out`.") from None
 
 
 def _write_table(table: pd.DataFrame, file: Path) -> None:

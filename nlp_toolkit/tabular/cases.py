@@ -49,8 +49,8 @@ class RiskData:
 def case_ids(table: pd.DataFrame, recipe: Recipe, patient: str | None) -> pd.DataFrame:
     """`report_id` is the case's id, or else its row number."""
     numbers = pd.Series(range(1, len(table) + 1), table.index)
-    columns = {"report_id": table[require_column(table, recipe.id, "--id")] if recipe.id else numbers}
-    columns |= {"patient_id": table[require_column(table, patient, "--patient")]} if patient else {}
+    columns = {"report_id": table[require_column(table, recipe.id, "id")] if recipe.id else numbers}
+    columns |= {"patient_id": table[require_column(table, patient, "patient")]} if patient else {}
     return pd.DataFrame({name: as_text(column).str.strip() for name, column in columns.items()})
 
 
@@ -61,8 +61,8 @@ def prepare_cases(
 ) -> RiskData:  # fmt: skip
     table, counts = recipe.apply(tables, [outcome])
     for name in (*recipe.merge, *recipe.items):
-        require_column(pd.concat([own.iloc[:0] for own in tables]), name, "--merge and --items")
-    outcome = require_column(table, outcome, "--outcome")
+        require_column(pd.concat([own.iloc[:0] for own in tables]), name, "merge" if name in recipe.merge else "items")
+    outcome = require_column(table, outcome, "outcome")
     ids = case_ids(table, recipe, patient)
     groups = evident_patients(ids) if no_patient else patient_groups(ids, False)
     labelling = read_labelling(table, outcome, positive)
@@ -90,29 +90,29 @@ def prepare_cases(
         first, second = labelling.fair.classes
         raise InputError(
             f"{outcome!r} is {first} or {second}, and only you can tell which is the event whose risk is wanted. "
-            f'Add --positive "{first}" or --positive "{second}".'
+            f'Add `positive="{first}"` or `positive="{second}"`.'
         )
 
     own = {find_column(table, f"{outcome}_{suffix}"): "belongs to the outcome" for suffix in OWN_COLUMNS}
     own[model_column(table, outcome)] = "belongs to the outcome"
     if source := find_column(table, f"{outcome}_source"):
         own |= {source: "belongs to the outcome"} if (source_of(table, outcome) != "").any() else {}
-    family = outcome.partition("=")[0] + "="  # how predict --by-patient names the classes of one label
+    family = outcome.partition("=")[0] + "="  # how predict, by patient, names the classes of one label
     own |= {name: "belongs to the outcome" for name in table.columns if str(name).startswith(family)}
     registry = [name[:-7] for name in map(str, table.columns) if name.endswith("_review") and name[:-7] in table]
     beside = {f"{name}_{suffix}": "repeats a prediction" for name in registry for suffix in BESIDE_AN_ANSWER}
     aside = {name: reason for name, reason in (({} if predictors else beside) | own).items() if name}
     aside |= {column: "an identifier" for name in (recipe.id, patient) if name and (column := find_column(table, name))}
-    excluded = {require_column(table, name, "--exclude"): "excluded" for name in exclude}
+    excluded = {require_column(table, name, "exclude"): "excluded" for name in exclude}
     for option, names in {
-        "--categorical": categorical,
-        "--codes": codes,
-        "--fill": fill,
-        "--reference": references,
+        "categorical": categorical,
+        "codes": codes,
+        "fill": fill,
+        "references": references,
     }.items():
         for name in names:
             require_column(table, name, option)
-    offered = list(dict.fromkeys(require_column(table, name, "--predictor") for name in predictors)) or list(
+    offered = list(dict.fromkeys(require_column(table, name, "predictors") for name in predictors)) or list(
         table.columns.drop(outcome)
     )
     aside = {name: reason for name, reason in (aside | excluded | {outcome: "the outcome"}).items() if name in offered}
@@ -123,7 +123,7 @@ def prepare_cases(
     )  # fmt: skip
     aside |= unusable
     if predictors and (refused := [name for name in aside if name not in excluded]):
-        raise InputError(f"{refused[0]!r} cannot be a predictor ({aside[refused[0]]}). Take it out of --predictor.")
+        raise InputError(f"{refused[0]!r} cannot be a predictor ({aside[refused[0]]}). Take it out of `predictors`.")
     if not variables:
         raise InputError("No column can serve as a predictor. Add columns of numbers or categories.")
     rows = np.flatnonzero(trained | tested)

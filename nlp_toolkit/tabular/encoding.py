@@ -73,7 +73,7 @@ def encode(variables: Sequence[Variable], table: pd.DataFrame) -> tuple[Array, A
         raise InputError(
             f"{len(table):,} rows of {terms:,} terms is over the limit of {MOST_CELLS:,} cells. Use fewer."
         )
-    parts = [one.encode(table[require_column(table, one.name, "--predictor")]) for one in variables]
+    parts = [one.encode(table[require_column(table, one.name, "predictors")]) for one in variables]
     matrix = np.hstack([values for values, _ in parts], dtype=float)
     if np.nanmax(abs(matrix), initial=0) > 1e15:
         raise InputError("A predictor has a value over 1e15. Correct it, or change its unit.")
@@ -99,7 +99,7 @@ def choose_variables(
         key = column_key(name)
         kind = "an identifier" if name in identifiers else forced.get(key) or _kind(column)
         if key in fill and kind != "number" or key in references and kind != "category":
-            raise InputError(f"--fill is for numbers and --reference for categories. Take {name!r} out of it.")
+            raise InputError(f"`fill` is for numbers and `references` for categories. Take {name!r} out of it.")
         if kind == "number":
             variable = Variable(str(name), kind, fill=fill.get(key))
             values = variable.encode(column)[0][:, 0]
@@ -112,7 +112,7 @@ def choose_variables(
             if kind == "category" and levels:
                 wanted = references.get(key, shared.idxmax()).strip().casefold()
                 if (reference := next((level for level in levels if level.casefold() == wanted), None)) is None:
-                    raise InputError(f"The reference for {name!r} is not one of its levels. Correct --reference.")
+                    raise InputError(f"The reference for {name!r} is not one of its levels. Correct `references`.")
                 levels.remove(reference)
             variable, varies = Variable(str(name), kind, levels, reference), bool(levels)
         if kind in ("number", "category", "codes") and varies:
@@ -143,7 +143,7 @@ def _kind(column: pd.Series) -> str:
     if values.str.fullmatch(_DATE).mean() > 0.5:
         return "a date"
     listed = values.str.contains(r"[;|]|\*\d|\d\s*,\s*[A-Z]\d").any()
-    remedy = " If these are categories, add --categorical."
+    remedy = " If these are categories, add `categorical`."
     if not listed and (_yes_no(column) is not None or as_numbers(column, remedy) is not None):
         unique = len(values) > 20 and values.is_unique and values.str.fullmatch(r"\d{6,}").all()
         return "an identifier" if unique else "number"

@@ -39,20 +39,20 @@ class Recipe:
         counts = {"Rows in the first table": len(tables[0])} | tables[0].attrs.get("counts", {})
         if self.id is None:
             if len(tables) > 1 or self.merge or self.items:
-                raise InputError("Joining or merging rows needs the column that identifies a case. Name it with --id.")
+                raise InputError("Joining or merging rows needs the column that identifies a case. Name it with `id`.")
             return tables[0], counts
         cases, keys = self._one_row_each(tables[0], 1)
         for number, table in enumerate(tables[1:], 2):
             other, other_keys = self._one_row_each(table, number)
             if not keys.isin(other_keys).any():
-                raise InputError(f"No id in table {number} matches the first table. Check --id, and for lost zeros.")
+                raise InputError(f"No id in table {number} matches the first table. Check `id`, and for lost zeros.")
             counts[f"Cases with no row in table {number}"] = int((~keys.isin(other_keys)).sum())
             counts[f"Ids in table {number} that match no case"] = int((~other_keys.isin(keys)).sum())
             other = other.set_axis(other_keys).reindex(keys).fillna("").set_axis(cases.index)
             keys_here = set(map(column_key, cases.columns))
             shared = [name for name in other.columns if column_key(name) in keys_here]
             for name in (name for name in shared if column_key(name) != column_key(self.id)):
-                same = require_column(cases, name, "--id")
+                same = require_column(cases, name, "id")
                 mine, theirs = cases[same].str.strip(), other[name].str.strip()
                 if (clash := (mine != "") & (theirs != "") & (mine.str.casefold() != theirs.str.casefold())).any():
                     raise InputError(
@@ -65,7 +65,7 @@ class Recipe:
         return cases, counts
 
     def _one_row_each(self, table: pd.DataFrame, number: int) -> tuple[pd.DataFrame, pd.Series]:
-        id = require_column(table, self.id or "", "--id")
+        id = require_column(table, self.id or "", "id")
         keys = table[id].str.strip().str.casefold()
         if (blank := (keys == "").to_numpy()).any():
             raise InputError(f"The id is blank in {rows_of(table, blank)} of table {number}. Fill it in.")
@@ -77,8 +77,8 @@ class Recipe:
         if not rules:
             if (twice := keys.duplicated(keep=False).to_numpy()).any():
                 raise InputError(
-                    f"Ids repeat in {rows_of(table, twice)} of table {number}. Say how to combine them with --merge "
-                    "COL=RULE, name a list of items with --items, or use predict --by-patient for a registry."
+                    f"Ids repeat in {rows_of(table, twice)} of table {number}. Say how to combine them with a rule in "
+                    "`merge`, name a list of items with `items`, or predict with `by_patient` for a registry."
                 )
             return table, keys
         merged = _merged(table, keys, rules, self.day_first)
@@ -102,7 +102,7 @@ def _repeated(table: pd.DataFrame, items: list[str], quantity: str | None) -> pd
     """Each item as "name*count", which is how a pooled list holds it."""
     counts = as_numbers(table[quantity]) if quantity else pd.Series(1.0, table.index)
     if counts is None:
-        raise InputError(f"{quantity!r} must hold numbers. Choose another column with --quantity.")
+        raise InputError(f"{quantity!r} must hold numbers. Choose another column with `quantity`.")
     names = {name: table[name].str.strip().str.replace(r"[;|,]", " ", regex=True) for name in items}
     suffix = "*" + counts.fillna(1).map("{:f}".format)
     counted = {name: (own + suffix).where(own != "", "") for name, own in names.items()}
@@ -124,8 +124,8 @@ def _merged(table: pd.DataFrame, keys: pd.Series, rules: dict[str, str], day_fir
             merged[name] = column.groupby(keys).agg(lambda own: ";".join(filter(None, own)))
         elif rule is None and (differs := values.str.casefold().groupby(keys).transform("nunique") > 1).any():
             raise InputError(
-                f"{name!r} differs within a case, in {rows_of(table, differs.to_numpy())}. Add --merge "
-                f"{column_key(name)}=RULE, with one of: {listing(RULES)}."
+                f"{name!r} differs within a case, in {rows_of(table, differs.to_numpy())}. Give it a "
+                f"rule in `merge`, one of: {listing(RULES)}."
             )
         else:
             merged[name] = values.groupby(keys).agg("last" if rule == "last" else "first").fillna("")

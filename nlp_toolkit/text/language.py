@@ -49,7 +49,7 @@ def load_rules(
     if unknown := set(kept) - set(known):
         raise InputError(
             f"There is no section {listing(sorted(unknown))}. Choose from {listing(known, 40)}, "
-            "or define your own with --heading SECTION=HEADING."
+            "or define your own with `headings`."
         )
     if len(known) > MAX_SECTIONS:
         raise InputError(f"There can be {MAX_SECTIONS} sections at most. Put several headings under one section.")
@@ -97,7 +97,7 @@ def assume_english(texts: Any) -> str:
     if guess := foreign_language(texts, 0.5):
         raise InputError(
             f"The reports do not look English{f' but {guess}' * (guess in LANGUAGES)}, so negation would be missed. "
-            f"Give --language: one of {listing(LANGUAGES)}. For any other language, --language en reads words as "
+            f'Give `language`: one of {listing(LANGUAGES)}. For any other language, `language="en"` reads words as '
             "they stand."
         )
     return "en"

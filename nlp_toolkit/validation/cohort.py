@@ -109,18 +109,16 @@ def prepare(
 ) -> Cohort:
     """Classes are left out unless `fewest_patients` have them outside the reports that are `only_tested`."""
     reports = apart_from_model(as_reports(reports), labels)
-    columns = dict.fromkeys(require_column(reports, name, "--label") for name in labels)
+    columns = dict.fromkeys(require_column(reports, name, "labels") for name in labels)
     if own := {"report_id", "patient_id", "text"} & set(columns):
-        raise InputError(f"{own.pop()} cannot be a label. Choose another column with --label.")
+        raise InputError(f"{own.pop()} cannot be a label. Choose another column with `labels`.")
     positives = {column_key(name): value for name, value in (positive or {}).items()}
     if unknown := set(positives) - set(map(column_key, columns)):
-        raise InputError(f"--positive names {unknown.pop()!r}, which is not a label. Write --positive LABEL=CLASS.")
+        raise InputError(f"`positive` names {unknown.pop()!r}, which is not a label. Correct it.")
     parsed = [read_labelling(reports, column) for column in columns]
     by_label = {column_key(name): list(words) for name, words in (keywords or {}).items()}
     if unknown := set(by_label) - set(map(column_key, columns)):
-        raise InputError(
-            f"There are keywords for {unknown.pop()!r}, which is not a label. Write --keyword LABEL=WORDS."
-        )
+        raise InputError(f"There are keywords for {unknown.pop()!r}, which is not a label. Correct `keywords`.")
     groups = patient_groups(reports, no_patient)
     rules = load_rules(language or assume_english(reports["text"]), sections, headings)
 

@@ -58,7 +58,7 @@ class Design:
 
 def choose_design(cohort: Cohort, holdout: bool, folds: int | None, test_where: str | None, seed: int) -> Design:
     if holdout + (folds is not None) + (test_where is not None) > 1:
-        raise InputError("Give only one of --holdout, --folds and --test-where.")
+        raise InputError("Give only one of `holdout`, `folds` and `test_where`.")
     if test_where is not None:
         return _set_aside(cohort, test_where, seed)
     if holdout or folds is None and _is_large(cohort, cohort.labelled):
@@ -68,7 +68,7 @@ def choose_design(cohort: Cohort, holdout: bool, folds: int | None, test_where: 
                 cohort.labelled,
                 FEWEST_FOR_HOLDOUT,
                 "a 2:1:1 split",
-                "Label more, merge classes, or try --folds 2.",
+                "Label more, merge classes, or try `folds=2`.",
             )
         part = _deal(cohort, cohort.labelled, dict(zip(PARTS, (2, 1, 1), strict=True)), seed)
         description = (
@@ -84,7 +84,7 @@ def choose_design(cohort: Cohort, holdout: bool, folds: int | None, test_where: 
 def cross_validation(cohort: Cohort, folds: int, seed: int, reason: str = "", least: int | None = None) -> Design:
     """Each class needs `least` patients; by default, one for each fold up to FOLDS."""
     for label in cohort.labels:
-        remedy = "Label more, merge classes, or ask for fewer --folds."
+        remedy = "Label more, merge classes, or ask for fewer `folds`."
         cohort.require_patients(label, cohort.labelled, least or min(folds, FOLDS), f"{folds} folds", remedy)
     part = _deal(cohort, cohort.labelled, {str(fold + 1): 1 for fold in range(folds)}, seed)
     description = (
@@ -105,8 +105,8 @@ def chosen_by(reports: pd.DataFrame, test_where: str) -> tuple[str, Array]:
     """The column that `test_where` names, and the reports that it picks."""
     name, equals, wanted = test_where.partition("=")
     if not equals or not wanted.strip():
-        raise InputError("Write --test-where COLUMN=VALUE, such as --test-where site=North or year=2024,2025.")
-    column = require_column(reports, name, "--test-where")
+        raise InputError("`test_where` must be COLUMN=VALUE, such as site=North or year=2024,2025.")
+    column = require_column(reports, name, "test_where")
     values = as_categories(reports[column]).str.casefold()
     return column, values.isin([value.strip().casefold() for value in (wanted, *wanted.split(","))]).to_numpy()
 
@@ -129,10 +129,10 @@ def _set_aside(cohort: Cohort, test_where: str, seed: int) -> Design:
     rest = cohort.labelled & ~np.isin(cohort.groups, cohort.groups[chosen])
     if not test.any() or not rest.any():
         problem = "leaves no patient to train on" if test.any() else "matches no labelled report"
-        raise InputError(f"--test-where {problem}. Check the value against the column {column!r}.")
+        raise InputError(f"`test_where` {problem}. Check the value against the column {column!r}.")
     large = _is_large(cohort, rest)
     for label in cohort.labels:
-        cohort.require_patients(label, rest, 3, "training outside --test-where", "Label more, or merge classes.")
+        cohort.require_patients(label, rest, 3, "training outside `test_where`", "Label more, or merge classes.")
     part = _deal(cohort, rest, {"train": 2, "validation": 1} if large else {"train": 1}, seed)
     part[test] = "test"
     tuning = "a random third of the other patients" if large else f"{INNER_FOLDS} folds of the other patients"
@@ -160,7 +160,7 @@ def _checked(cohort: Cohort, design: Design) -> Design:
                 or part != "test"
                 or len(np.unique(label.codes[(design.part == part) & (label.codes >= 0)])) < 2
             ):
-                cohort.require_patients(label, design.part == part, 1, f"the {part} set", "Label more, or use --folds.")
+                cohort.require_patients(label, design.part == part, 1, f"the {part} set", "Label more, or use `folds`.")
     return design
 
 

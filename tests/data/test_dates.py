@@ -22,7 +22,7 @@ def test_a_column_has_one_order_however_it_is_spelt(form):
     assert days(unclear, day_first=False) == ["2024-01-02"]
     assert days(unclear, form.format(25, "02"), "") == ["2024-02-01", "2024-02-25", ""]
     assert days(unclear, form.format("02", 25)) == ["2024-01-02", "2024-02-25"]
-    with pytest.raises(nt.InputError, match="--day-first"):
+    with pytest.raises(nt.InputError, match="`day_first"):
         days(unclear)
     with pytest.raises(nt.InputError, match="not a date in row 1"):
         days(unclear, form.format("02", 25), day_first=True)

@@ -78,7 +78,7 @@ def test_unquoted_tabs_may_hold_quotation_marks(tmp_path):
 def test_excel_sheet_title_and_line_breaks(tmp_path):
     rows = [["Search results"], [], ["Accession Number", "Report Text"], [417, "No bleed_x000D_\nIMPRESSION: Normal"]]
     path = workbook(tmp_path / "a.xlsx", Notes=[["x"]], Data=rows)
-    with pytest.raises(nt.InputError, match="--sheet.*Notes, Data"):
+    with pytest.raises(nt.InputError, match="`sheet.*Notes, Data"):
         nt.read_reports(path)
     assert nt.read_reports(path, sheet="data").to_numpy().tolist() == [["417", "No bleed\nIMPRESSION: Normal"]]
 
@@ -127,7 +127,7 @@ def test_labels_join_by_patient_and_date(tmp_path):
     CLEAN.assign(date=["2031-03-01", "2031-03-01", "2031-09-01"]).to_csv(tmp_path / "a.csv", index=False)
     (tmp_path / "b.csv").write_text("patient_id,day,grade\n00417,05/03/2031,G2\n00418,05/03/2031,G3\n")
     options = {"labels": tmp_path / "b.csv", "date": "date", "labels_date": "day", "window": 7}
-    with pytest.raises(nt.InputError, match="--day-first"):
+    with pytest.raises(nt.InputError, match="`day_first"):
         nt.read_reports(tmp_path / "a.csv", **options)
     assert nt.read_reports(tmp_path / "a.csv", day_first=True, **options)["grade"].tolist() == ["G2", "", ""]
 
@@ -233,3 +233,12 @@ def test_two_stray_quotes_swallow_no_rows(tmp_path):
 def test_a_header_as_r_writes_it(tmp_path):
     (tmp_path / "a.csv").write_text('"","id","age"\n"1","AB12",50\n')
     assert list(nt.read_table(tmp_path / "a.csv")) == ["column_1", "id", "age"]
+
+
+def test_python_is_told_keywords_and_the_command_line_flags(cli, tmp_path):
+    CLEAN.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(nt.InputError, match="Give `read_reports.labels`") as error:
+        nt.read_reports(tmp_path / "a.csv", window=3)
+    assert "--" not in str(error.value)
+    printed = cli("train", tmp_path / "a.csv", "--label", "oedema", "--window", 3, "--out", tmp_path / "out")[1]
+    assert "--window, --labels-id and --labels-date describe a second file. Give --labels." in printed

@@ -38,7 +38,7 @@ def test_evidence_gets_the_studys_own_redaction(reports, tmp_path):
     assert nt.predict(tmp_path / "study", probe, evidence=True)["edema_evidence"].item() == expected
 
     alone = shutil.copytree(tmp_path / "study" / "model", tmp_path / "elsewhere" / "model")
-    with pytest.raises(nt.InputError, match="trained with --patterns"):
+    with pytest.raises(nt.InputError, match="trained with `patterns"):
         nt.predict(alone, probe, evidence=True, known="ward")
     given = {"known": "ward", "patterns": {"BED": r"bed q\d"}}
     assert nt.predict(alone, probe, evidence=True, **given)["edema_evidence"].item() == expected

@@ -186,7 +186,7 @@ def test_the_cache_resumes_and_holds_no_text(server, tmp_path):
 def test_another_machine_is_refused_without_a_connection(monkeypatch, url):
     for name in ("socket", "getaddrinfo"):
         monkeypatch.setattr(socket, name, lambda *_, **__: pytest.fail("The network was touched."))
-    with pytest.raises(nt.InputError, match="--allow-remote"):
+    with pytest.raises(nt.InputError, match="`allow_remote"):
         nt.ask(pd.DataFrame({"text": ["No mass."]}), QUESTION, url=url, llm="any")
 
 
@@ -546,7 +546,7 @@ def test_a_cut_prompt_is_never_a_no(server, context, share_kept, counts_cached):
 def test_a_cut_prompt_is_noticed_on_another_machine(server, monkeypatch, context, fingerprint):
     monkeypatch.setattr(ask, "is_local", lambda _: False)
     server.model = CountingModel(context, fingerprint=fingerprint)
-    with pytest.raises(nt.InputError, match="context too small.*--part-length"):
+    with pytest.raises(nt.InputError, match="context too small.*`part_length"):
         asked(server, LONG, allow_remote=True)
 
 
@@ -568,7 +568,7 @@ def test_a_paid_server_gets_no_extra_request_for_a_likely_count(server, monkeypa
 @pytest.mark.parametrize("llm", ["gpt-oss:120b-cloud", "glm:cloud", "GLM:Cloud ", "renamed", "Renamed:latest"])
 def test_a_model_that_ollama_forwards_is_remote(server, llm):
     server.listing = {"models": [{"name": "renamed:latest", "remote_host": "https://llm.example"}]}
-    with pytest.raises(nt.InputError, match="cloud.*--allow-remote"):
+    with pytest.raises(nt.InputError, match="cloud.*`allow_remote"):
         asked(server, "Mrs Zorbulax: there is edema.", llm=llm)
     assert not server.requests
     asked(server, "Mrs Zorbulax: there is edema.", llm=llm, allow_remote=True)

@@ -35,7 +35,7 @@ def test_whole_patients_give_every_figure(registry, tmp_path):
 
 def test_what_is_not_a_random_sample_is_refused(registry, tmp_path):
     folder = study(registry, np.arange(len(registry)) % 5 == 0, tmp_path / "study", holdout=True)
-    with pytest.raises(nt.InputError, match="--random-sample"):
+    with pytest.raises(nt.InputError, match="`random_sample"):
         nt.prevalence(folder, registry)
     table = nt.prevalence(folder, registry, random_sample=True).prevalence.set_index("unit")
     assert np.isnan(table["estimate"]["patient"]) and "whole patients" in table["note"]["patient"]

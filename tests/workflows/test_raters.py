@@ -86,7 +86,7 @@ def test_weighted_kappa_weighs_numbers_as_numbers(scale, order, places):
 
 @pytest.mark.parametrize(("level", "rows"), [("ordinal", "abc"), ("interval", "abb"), ("ratio", [-2, 2, 5])])
 def test_a_level_that_the_classes_lack_is_refused(level, rows):
-    with pytest.raises(nt.InputError, match=f"--level {level} needs"):
+    with pytest.raises(nt.InputError, match=f"`level='{level}'` needs"):
         nt.agreement(wide([[value, value] for value in rows]), level=level)
 
 

@@ -53,7 +53,7 @@ class Endpoint:
             response = self.portal.call(self._send, self.client.build_request("GET", listing))
         except NoReply as error:
             if str(error) == TIMED_OUT:
-                raise InputError("The server did not list its models in time. Raise --timeout.") from None
+                raise InputError("The server did not list its models in time. Raise `timeout`.") from None
             return False  # nothing can be sent to it, and the cache may have every answer
         with suppress(*MALFORMED):  # other servers have no such list
             models = response.json()["models"]
@@ -110,7 +110,7 @@ def _parsed(url: str) -> httpx.URL:
         address = httpx.URL(url)
         if address.scheme in ("http", "https") and address.host and 0 <= (address.port or 0) < 2**16:
             return address
-    raise InputError("--url must be a whole address, such as http://127.0.0.1:8080/v1.")
+    raise InputError("`url` must be a whole address, such as http://127.0.0.1:8080/v1.")
 
 
 def _completions_url(address: httpx.URL, llm: str) -> httpx.URL:

@@ -13,13 +13,13 @@ MOST_OPENING_FAILURES = 10  # of any kind, before the first answer. Even a weak 
 # past a stretch of such reports.
 _REPORT_FAULTS = {CONTEXT_TOO_SMALL, CUT_OFF, FILTERED, INVALID, SCRAP, UNFOUNDED}
 _REMEDIES = {
-    NO_CONNECTION: "Check that the server runs at --url.",
-    TIMED_OUT: "Raise --timeout, or lower --jobs.",
-    "HTTP 429": "Wait, lower --jobs, or check the account's quota.",
-    CONTEXT_TOO_SMALL: "Give the server a larger context, or lower --part-length.",
+    NO_CONNECTION: "Check that the server runs at `url`.",
+    TIMED_OUT: "Raise `timeout`, or lower `jobs`.",
+    "HTTP 429": "Wait, lower `jobs`, or check the account's quota.",
+    CONTEXT_TOO_SMALL: "Give the server a larger context, or lower `part_length`.",
     CUT_OFF: "Give the server a larger context, or use another model.",
     FILTERED: "Ask the server's owner about its filter.",
-    INVALID: "Check that --url is an OpenAI-compatible server, or use a larger model.",
+    INVALID: "Check that `url` is an OpenAI-compatible server, or use a larger model.",
     SCRAP: "Use a larger model.",
     UNFOUNDED: "Use a larger model.",
 }
@@ -58,8 +58,8 @@ class FailureWatch:
     def _stop(self, what_happened: str) -> InputError:
         failure = self._last_failure
         if failure is None:
-            return InputError("No report has text that can be sent. Check --text, and the reports' language.")
-        remedy = _REMEDIES.get(failure.error, "Check the server and --llm.")
+            return InputError("No report has text that can be sent. Check `text`, and the reports' language.")
+        remedy = _REMEDIES.get(failure.error, "Check the server and `llm`.")
         return InputError(
             f"For {self._name}, {what_happened} ({failure.error}). {remedy} "
             f"Then run the same command to resume.{quoting(failure.reason)}"

@@ -20,7 +20,7 @@ HIDDEN = "[...]"
 _REMEDIES = {  # for refusals that no other report and no other try will escape
     401: f"wants a key. Put it in the environment variable {KEY_VARIABLE}",
     403: f"refuses access. Check the key in the environment variable {KEY_VARIABLE}",
-    404: "does not know that path or model. Check --llm, and that --url ends in /v1",
+    404: "does not know that path or model. Check `llm`, and that `url` ends in /v1",
 }
 # Servers and reports both use these, and alone they say nothing of a patient.
 _HARMLESS = re.compile(

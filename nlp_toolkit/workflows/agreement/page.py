@@ -34,9 +34,7 @@ def describe(
 ) -> tuple[list[str], list[Section]]:
     table = tables["agreement"]
     summary = [_finding(one, table[table["label"] == one.label.name].set_index("statistic")) for one in found]
-    summary.append(
-        "consensus.csv holds the labels for train --labels. Ties are blank there, and are in adjudication.csv."
-    )
+    summary.append("consensus.csv holds the labels to train on. Ties are blank there, and are in adjudication.csv.")
     methods = (
         f"{METHODS} The same resamples gave the intervals of Krippendorff's alpha ({level}), Gwet's AC1 and "
         "raw agreement, the share of pairs of ratings that agree. Kappa was tested against chance by the method of "
@@ -145,7 +143,7 @@ def _rater_sections(raters: pd.DataFrame, pairs: pd.DataFrame, found: list[Ratin
             "Pairs of raters",
             [
                 f"Cohen's kappa for up to {MOST_SHOWN} pairs; pairs.csv has them all. A dash means that both used one "
-                "and the same class." + " Weighted kappa needs the classes' order: give --order." * unordered,
+                "and the same class." + " Weighted kappa needs the classes' order, which was not given." * unordered,
                 busiest(pairs, ["first", "second"], ["label", "weights"] if weighted else ["label"]),
             ],
         ),

@@ -76,9 +76,9 @@ def agreement_table(ratings: Ratings, level: str, seed: int) -> pd.DataFrame:
 def _check_level(level: str, ratings: Ratings, values: Array | None) -> None:
     unordered = not ratings.ordered and len(ratings.label.classes) > 2
     if (level == "ordinal" and unordered) or (level in ("interval", "ratio") and values is None):
-        raise InputError(f"--level {level} needs classes that are numbers or, for ordinal, --order LEAST,...,MOST.")
+        raise InputError(f"`level={level!r}` needs classes that are numbers or, for ordinal, their `order`.")
     if level == "ratio" and values is not None and values.min() < 0:
-        raise InputError("--level ratio needs classes of 0 or more. Use --level interval.")
+        raise InputError("`level='ratio'` needs classes of 0 or more. Use `level='interval'`.")
 
 
 def _row(label: str, statistic: str, figures: Interval, counts: Array, of_class: bool) -> dict[str, Any]:

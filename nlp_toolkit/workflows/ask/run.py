@@ -94,10 +94,10 @@ def ask(
     patterns = check_patterns(patterns)
     identifiers = known_values(reports, [known] if isinstance(known, str) else known)
     if not questions or {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
-        raise InputError("Give each question a name of its own: --question NAME=TEXT.")
+        raise InputError("Give each question in `questions` a name of its own.")
     if part_length < SHORTEST_PART or timeout <= 0 or not 0 <= retries <= MOST_RETRIES:
         raise InputError(
-            f"--part-length must be {SHORTEST_PART} or more, --timeout over 0, and --retries from 0 to {MOST_RETRIES}."
+            f"`part_length` must be {SHORTEST_PART} or more, `timeout` over 0, and `retries` from 0 to {MOST_RETRIES}."
         )
     remote = not is_local(url) or is_cloud_model(llm)
     if remote and not allow_remote:
@@ -191,7 +191,7 @@ def _would_leave(url: str) -> InputError:
             "That address is not on this computer, so reports would leave it. Use a local server such as "
             "http://127.0.0.1:8080/v1"
         )
-    return InputError(f"{problem} or, if your institution permits it, add --allow-remote to send redacted text.")
+    return InputError(f"{problem} or, if your institution permits it, add `allow_remote=True` to send redacted text.")
 
 
 def _parts(text: str, length: int) -> Iterator[tuple[int, str]]:

@@ -101,7 +101,7 @@ def _sizes(task: Task, asked: list[int] | None, published: bool) -> list[int]:
     most = len(task.rows)
     if asked and max(asked) > most:
         raise InputError(
-            f"{task.label.name!r} has {most:,} labelled reports outside the test set, and --sizes asks for "
+            f"{task.label.name!r} has {most:,} labelled reports outside the test set, and `sizes` asks for "
             f"{max(asked):,}. Choose smaller sizes."
         )
     offered = [size for size in (PUBLISHED_SIZES if published else QUICK_SIZES) if size <= most]

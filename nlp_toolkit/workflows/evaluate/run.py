@@ -77,8 +77,8 @@ def evaluate(
     if overlap.any() and not exclude_seen:
         raise InputError(
             f"These reports are not external: the model was trained on the patient or text of {overlap.sum():,} of "
-            f"them, in {rows_of(reports, overlap)}. Add --exclude-seen to leave those out or, if two sites merely "
-            "number their patients alike, --new-ids."
+            f"them, in {rows_of(reports, overlap)}. Add `exclude_seen=True` to leave those out or, if two sites merely "
+            "number their patients alike, `new_ids=True`."
         )
     rows = np.flatnonzero(labelled & ~overlap)
     near_copies = np.zeros(len(rows), bool)
@@ -95,7 +95,7 @@ def evaluate(
     }
     assumed, reports, groups = "patient_id" not in reports, reports.iloc[rows], groups[rows]
     empty, answers = frozen.answer(reports)
-    subgroups = [levels(shareable_column(reports, name, "--by", masks), groups, masks) for name in by]
+    subgroups = [levels(shareable_column(reports, name, "by", masks), groups, masks) for name in by]
     scored = []
     one_class = []
     for label, wanted, own in zip(truth, frozen.wanted, answers, strict=True):
@@ -161,7 +161,7 @@ def evaluate(
 
 
 def _truth(reports: pd.DataFrame, wanted: Wanted) -> Label:
-    column = fair_only(reports, require_column(reports, wanted.label, "--label"))
+    column = fair_only(reports, require_column(reports, wanted.label, "labels"))
     label = match_label(column, wanted.label, tuple(wanted.classes), strict=False)
     if label.yes_no or _unknown_classes(reports, label) > MOST_UNKNOWN * (label.codes >= 0).sum():
         match_label(column, wanted.label, label.classes)  # it refuses what must be a slip, or another coding
@@ -169,7 +169,7 @@ def _truth(reports: pd.DataFrame, wanted: Wanted) -> Label:
 
 
 def _unknown_classes(reports: pd.DataFrame, label: Label) -> int:
-    given = value_keys(fair_only(reports, require_column(reports, label.name, "--label"))).notna()
+    given = value_keys(fair_only(reports, require_column(reports, label.name, "labels"))).notna()
     return int((given & (label.codes < 0)).sum())
 
 

@@ -59,7 +59,7 @@ def feasibility(
     Give `reports` and `ratings` (one row per rating), or a `table` of `label, auc, minority_share, kappa`.
     """
     if (table is None) == (reports is None) or (reports is None) != (ratings is None):
-        raise InputError("Give the reports with --ratings, --rater and --label, or else --table alone.")
+        raise InputError("Give the reports with `ratings`, `rater` and `labels`, or else `table` alone.")
     if reports is None or ratings is None:
         tables = {"feasibility": _given_figures(table)}
         tables["correlations"] = _correlations(tables["feasibility"], seed)
@@ -67,7 +67,7 @@ def feasibility(
 
     model, reports = check_model(model), as_reports(reports)
     if grid and model != "lasso":
-        raise InputError("--grid tunes lasso. Leave out --model, or --grid.")
+        raise InputError("`grid` tunes lasso. Leave out `model`, or `grid`.")
     own_id = reports.attrs.get("source", {}).get("id")
     found = read_ratings(ratings, ratings_id or own_id and find_column(ratings, own_id), rater, labels)
     consensus = consensus_table(found)
@@ -160,11 +160,11 @@ def _votes(ratings: Ratings) -> pd.DataFrame:
 
 
 def _given_figures(table: Any) -> pd.DataFrame:
-    figures = pd.DataFrame({"label": as_text(table[require_column(table, "label", "--table")]).str.strip()})
+    figures = pd.DataFrame({"label": as_text(table[require_column(table, "label", "table")]).str.strip()})
     if (bad := (figures["label"].duplicated(keep=False) | (figures["label"] == "")).to_numpy()).any():
         raise InputError(f"The label is blank or repeats in {rows_of(table, bad)}. Give each finding one row.")
     for name, (low, high) in RANGES.items():
-        column = table[require_column(table, name, "--table")]
+        column = table[require_column(table, name, "table")]
         numbers = as_numbers(as_text(column).str.replace(r"^(\s*-?0),(\d)", r"\1.\2", regex=True).rename(name), "")
         bad = np.ones(len(table), bool) if numbers is None else ((numbers < low) | (numbers > high)).to_numpy()
         if bad.any():

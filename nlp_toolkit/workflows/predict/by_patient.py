@@ -27,7 +27,7 @@ PATIENTS_AT_A_TIME = 100_000
 def report_facts(reports: pd.DataFrame, date: str | None, fitted: list[Fitted], answers: list[Answers]) -> pd.DataFrame:
     """What `by_patient` needs of each report. A column's name begins with how a patient's reports are combined."""
     if "patient_id" not in reports:
-        raise InputError("--by-patient needs the patient column. Name it with --patient.")
+        raise InputError("`by_patient` needs the patient column. Name it with `patient`.")
     refuse_blank_patients(reports)
     facts = {"patient_id": reports["patient_id"].array, "date": _dates(reports, date).array, "sum reports": 1}
     for one, own in zip(fitted, answers, strict=True):
@@ -105,7 +105,7 @@ def _columns(fitted: Fitted) -> dict[int, str]:
 def _dates(reports: pd.DataFrame, date: str | None) -> pd.Series:
     """As written, less any time; blank where there is no date column."""
     usual = next(filter(None, (find_column(reports, name) for name in DATE_NAMES)), None)
-    column = require_column(reports, date, "--date") if date else usual
+    column = require_column(reports, date, "date") if date else usual
     return without_time(as_text(reports[column])) if column else pd.Series("", reports.index, "str")
 
 

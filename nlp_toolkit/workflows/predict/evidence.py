@@ -31,7 +31,7 @@ def deciding_sentences(
     """For each label and report. Blank where nothing speaks for the answer, and where the report is not English."""
     if beyond_redaction(reports["text"], corpus.rules.language):
         raise InputError(
-            "Some of these reports are not English, so their sentences cannot be redacted. Leave out --evidence. "
+            "Some of these reports are not English, so their sentences cannot be redacted. Leave out `evidence`. "
             "In Python, explain() gives them as they stand."
         )
     known = known_values(reports, privacy.known)

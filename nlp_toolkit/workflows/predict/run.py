@@ -53,7 +53,7 @@ def predict(
 
         if evidence or by_patient:
             raise InputError(
-                "--evidence and --by-patient are for text models, and this is a risk model. Leave them out."
+                "`evidence` and `by_patient` are for text models, and this is a risk model. Leave them out."
             )
         return predict_risk(models, reports, model)
     label = _Labeller.of(models, model, evidence, by_patient, date, known=known, patterns=patterns, ner=ner)
@@ -126,7 +126,7 @@ class _Labeller:
     ) -> "_Labeller":
         if evidence and (models.rules.language != "en" or by_patient):
             raise InputError(
-                "--evidence writes a redacted sentence for each report, so it needs English and no --by-patient. "
+                "`evidence` writes a redacted sentence for each report, so it needs English and no `by_patient`. "
                 "In Python, use explain()."
             )
         chosen = models.choose(model)

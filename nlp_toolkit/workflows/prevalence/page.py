@@ -31,7 +31,7 @@ def describe(
     ] + cautions
     if design != "cv":
         summary.append(
-            "Only the test set's labels could correct the model. Train with --folds 5 to use them all, which "
+            "Only the test set's labels could correct the model. Train with five folds to use them all, which "
             "narrows the intervals."
         )
     rows = (

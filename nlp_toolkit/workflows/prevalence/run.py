@@ -46,23 +46,23 @@ def prevalence(
     models, reports = load_models(folder), as_reports(reports)
     chosen, resolved = models.choose(None, list(labels)), _resolved(folder)
     if resolved["design"] == "test_where":
-        raise InputError("A test set chosen by --test-where is not a random sample. Train again without it.")
+        raise InputError("A test set chosen by `test_where` is not a random sample. Train again without it.")
     if not random_sample and (unsure := [one.label for one in chosen if one.label not in resolved["random_labels"]]):
         raise InputError(
             f"The labels of {unsure[0]!r} are not from review's random stream. If their reports were found by "
             "a keyword "
-            "or picked in any other way, no estimate can be trusted. If they were drawn at random, add --random-sample."
+            "or picked in any other way, no estimate can be trusted. If they were random, add `random_sample=True`."
         )
     if resolved.get("reviewed_elsewhere") and not random_sample:
         raise InputError(
             "The labels were sampled by review from another file than the study's, or with other id or patient "
-            "columns. Train and estimate on review's own file or, if these are the same reports, add --random-sample."
+            "columns. Train and estimate on review's own file or, if these are its reports, add `random_sample=True`."
         )
     known, predictions = (read_table(folder / f"{name}.csv") for name in (seen.LABELS, "predictions"))
     sampling.refuse_wider_file(folder, reports, known["report_id"].nunique(), random_sample)
     groups = evident_patients(reports) if no_patient else patient_groups(reports, False)
     masks = Masks.of_study(folder)
-    subgroups = [levels(shareable_column(reports, name, "--by", masks), groups, masks).fillna("(blank)") for name in by]
+    subgroups = [levels(shareable_column(reports, name, "by", masks), groups, masks).fillna("(blank)") for name in by]
     folds = load_models(folder / "folds").fitted if resolved["design"] == "cv" else chosen
     fits = [[one for one in folds if one.label == fitted.label] for fitted in chosen]
     read = Reader(models.rules, [*chosen, *(one for own in fits for one in own)])

@@ -40,7 +40,9 @@ def refuse_wider_file(folder: Path, reports: pd.DataFrame, labelled: int, declar
     sample_alone = labelled >= 0.9 * len(frame)  # a few may have been empty, or unsure
     if outside <= STRAY_SHARE * len(reports) or (sample_alone and declared_random):
         return
-    remedy = "add --random-sample" if sample_alone else "train again on this whole file, with --labels"
+    remedy = (
+        "add `random_sample=True`" if sample_alone else "train again on this whole file, with `read_reports.labels`"
+    )
     raise InputError(
         f"{outside:,} of these {len(reports):,} reports were not in the file that the study was trained on, so its "
         "labels cannot speak for them. Give the whole file that the labels were drawn from, and no more. If that is "

@@ -150,12 +150,12 @@ def _own_key(private: Path) -> Path:
 def _read_key(path: Path) -> bytes:
     if not path.is_file():
         raise InputError(
-            f"There is no key {path}. Name the key.txt of an earlier run, or leave out --key to get new pseudonyms."
+            f"There is no key {path}. Name the key.txt of an earlier run, or leave out `key` to get new pseudonyms."
         )
     key = path.read_bytes().strip()
     if len(key) < SHORTEST_KEY:
         raise InputError(
-            f"The key in {path} is under {SHORTEST_KEY} characters, and could be guessed. Leave out --key to make one."
+            f"The key in {path} is under {SHORTEST_KEY} characters, and could be guessed. Leave out `key` to make one."
         )
     return key
 
@@ -194,7 +194,7 @@ class _Redactor:
         if not self.accept_incomplete and beyond_redaction(reports["text"], self.language):
             raise InputError(
                 "Some of these reports are not English, and the rules for names and places are. Add a spaCy model for "
-                "the language with --ner if you can, then add --accept-incomplete and have a person check the result."
+                "the language with `ner` if you can, then add `accept_incomplete=True` and have a person check it."
             )
         kept = kept_columns(reports, self.keep, self.privacy)
         ids = reports.filter(ID_COLUMNS)

@@ -52,7 +52,7 @@ def describe(
     if len(assessed) > 1:
         summary.append(
             f"predict uses {chosen}, {'the first named' if first.weak else 'whose AUC was highest'}, unless "
-            "you give --model."
+            "you name another model."
         )
     if data.aside:
         reasons = pd.Series(list(data.aside)).groupby(list(data.aside.values()), sort=False)

@@ -71,7 +71,9 @@ def risk(
         or imbalance != "none"
         and models == ["logistic"]
     ):
-        raise InputError("--imbalance never applies to logistic, and balanced applies to forest alone. Change --model.")
+        raise InputError(
+            "`imbalance` never applies to logistic, and balanced applies to forest alone. Change `models`."
+        )
     if imbalance == "smote":
         require("imblearn", "risk", "SMOTE")
     recipe = Recipe(id or default_id(tables), list(items), quantity, dict(merge or {}), day_first)
@@ -94,7 +96,7 @@ def risk(
     if "logistic" in models and len(group) > (most := min(MOST_TERMS, int(data.trained.sum()) // 2)):
         raise InputError(
             f"There are {len(group):,} terms, and logistic regression on these cases can take {most}. "
-            "Choose some with --predictor or --exclude, or give --model forest."
+            "Choose some with `predictors` or `exclude`, or name only forest in `models`."
         )
     everyone = Cases(
         data.x, data.y, data.trained.astype(np.uint8), data.groups, group, select == "backward", imbalance, trees, seed

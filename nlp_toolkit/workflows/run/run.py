@@ -41,7 +41,7 @@ def run(path: str | os.PathLike[str], out: str | os.PathLike[str] | None = None,
     if "model_checksum" in record and record["model_checksum"] != model_checksum(arguments.get("folder", "")):
         raise InputError(
             f"The model in {arguments['folder']} is not the one that this study was made with. To use it anyway, "
-            f"delete the model_checksum line in {file} and give a new folder with --out."
+            f"delete the model_checksum line in {file} and give a new folder with `out`."
         )
     replaces = []
     if version == 1 and _chose_holdout(record) and not arguments.get("holdout"):
@@ -78,6 +78,6 @@ def _read(source: dict[str, Any], file: Path) -> pd.DataFrame:
     if expected not in (None, checksum(table)):
         raise InputError(
             f"The data are not those that this study was made from: the checksum differs. To use them anyway, "
-            f"delete the checksum line in {file} and give a new folder with --out."
+            f"delete the checksum line in {file} and give a new folder with `out`."
         )
     return table

@@ -68,7 +68,7 @@ def train(
     if reference not in models or grid and "lasso" not in models:
         missing = "lasso" if reference in models else reference
         raise InputError(
-            f"{'--grid' if reference in models else '--reference'} needs that model too. Add --model {missing}."
+            f"{'`grid`' if reference in models else '`reference`'} needs that model too. Add {missing} to `models`."
         )
     cohort = prepare(
         reports, labels, no_patient=no_patient, language=language, sections=sections, headings=headings,
@@ -149,7 +149,7 @@ def _baseline(cohort: Cohort, design: Design, names: Sequence[str], masks: Masks
     rows = np.flatnonzero(design.part != "")
     rows = rows[np.unique(cohort.groups[rows], return_index=True)[1]]
     columns = [
-        shareable_column(cohort.reports, name, "--baseline", masks).set_axis(cohort.reports.index).iloc[rows]
+        shareable_column(cohort.reports, name, "baseline", masks).set_axis(cohort.reports.index).iloc[rows]
         for name in names
     ]
     table = pd.DataFrame({column.name: numbers_or_levels(column, rows, masks).array for column in columns})
