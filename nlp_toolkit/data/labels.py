@@ -19,6 +19,8 @@ BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 YES_NO = ("0", "1")
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9]\d*)(?:[.,]\d+)?(?:e[+-]\d\d?)?")  # 007 is a code, and no number
 _WHOLE_NUMBER = re.compile(r"-?\d+")
+_MINUS = re.compile(r"−|^[–—](?=\d)")  # as word processors set it
+_LEADING_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def parse_label(column: pd.Series, name: str, positive: str | None = None) -> La
         raise InputError(
             f"{name!r} is a yes/no label with another value in {rows_of(column, other)}. Correct it, or leave it blank."
         )
-    order = sorted(distinct, key=float) if numeric else sorted(distinct, key=_natural_order)
+    order = sorted(distinct, key=float) if numeric else _in_order(distinct)
     spelling = written.groupby(keys.to_numpy()).agg(lambda values: values.mode()[0])
     classes = tuple(key if _WHOLE_NUMBER.fullmatch(key) else spelling[key] for key in order)
     return with_positive(Label(name, classes, pd.Index(order).get_indexer(keys)), positive)
@@ -119,7 +121,8 @@ def value_keys(column: pd.Series) -> pd.Series:
 
 
 def _value_key(value: str) -> str:
-    key = " ".join(normalize("NFKC", value).casefold().replace("−", "-").split())
+    key = " ".join(normalize("NFKC", value).casefold().split())
+    key = _MINUS.sub("-", key)
     if not _NUMBER.fullmatch(key):
         return key
     return f"{Decimal(key.replace(',', '.')).normalize():zf}"
@@ -127,6 +130,15 @@ def _value_key(value: str) -> str:
 
 def _as_digit(key: str) -> str:
     return "1" if key in YES else "0" if key in NO else key
+
+
+def _in_order(keys: set[str]) -> list[str]:
+    """By their numbers if all start with one, as "-1 (worse)" does."""
+    ordered = sorted(keys, key=_natural_order)
+    numbers = {key: float(found[0]) for key in keys if (found := _LEADING_NUMBER.match(key))}
+    if len(numbers) < len(keys):
+        return ordered
+    return sorted(ordered, key=numbers.__getitem__)
 
 
 def _natural_order(key: str) -> list[str]:

@@ -23,6 +23,10 @@ from nlp_toolkit.data.labels import match_label, parse_label
         ("normal_study", "abnormal", "normal"),
         ("no_edema", "Edema", "No edema"),
         ("dead", "Alive", "Dead"),
+        ("smoking_history", "Never smoked", "Smoked"),
+        ("death", "Did not die", "Died"),
+        ("readmission", "Not readmitted", "Readmitted"),
+        ("relapse", "Disease-free", "Recurred"),
     ],
 )
 @pytest.mark.parametrize("positives", [1, 9])
@@ -40,6 +44,29 @@ def test_other_pairs_have_no_positive_until_it_is_given(pair):
     assert parse_label(column, "x", positive=pair[1]).reported == {1: "x"}
     with pytest.raises(nt.InputError, match="no such class"):
         parse_label(column, "x", positive="other")
+
+
+@pytest.mark.parametrize(
+    ("label", "pair"),
+    [
+        ("mortality", ("Survivor", "Non-survivor")),
+        ("death", ("Alive", "Not alive")),
+        ("outcome", ("Favourable", "Unfavourable")),
+        ("complication", ("Union", "Nonunion")),
+        ("failure", ("Patent", "Not patent")),
+        ("subtype", ("Luminal", "Triple negative")),
+        ("abdomen", ("Dry", "Free fluid")),
+    ],
+)
+def test_a_denied_state_may_itself_be_the_event(label, pair):
+    assert not parse_label(pd.Series(pair), label).has_positive
+
+
+@pytest.mark.parametrize(
+    "scale", [("–2", "–1", "0", "1"), ("-2 (much worse)", "-1 (worse)", "0 (same)", "+1 (better)")]
+)
+def test_a_scale_is_ordered_by_the_numbers_that_it_starts_with(scale):
+    assert parse_label(pd.Series(scale), "change").codes.tolist() == [0, 1, 2, 3]
 
 
 def test_numbers_sort_and_match_as_numbers():
