@@ -8,7 +8,9 @@ from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import rows_of
 
 EXCEL_EPOCH = pd.Timestamp("1899-12-30")
-_TIME = r"(?i)T?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\.?)?(?: ?(?:Z|UTC|GMT|[+-]\d\d:?\d\d)\b)?"
+_CLOCK = r"(?:T|:|(?<=\d{4})-|(?<![\d./-]))\d\d?:\d\d(?::\d\d(?:[.:]\d+)?)?"  # never the last digits of a year
+_ZONE = r"Z|UTC|GMT|[ECMP][SD]T|[CEW]ES?T|[BI]ST|A[ECW][SD]T|[+-]\d\d:?\d\d"
+_TIME = rf"(?i){_CLOCK}(?: ?[ap]\.?m\.?)?(?: ?(?:{_ZONE})\b)?"
 _YEAR_FIRST = re.compile(r"\D*(\d{4})\D{1,3}(\d\d?)\D{1,3}(\d\d?)(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?) ?([./\\ -]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
 # Forms in which the day cannot be taken for the month.

@@ -7,6 +7,7 @@ from nlp_toolkit.data.dates import parse_dates
 FORMS = [
     "{}/{}/2024", "{}/{}/2024, 14:30", "Thu {}/{}/2024", "{}. {}. 2024", "{}-{}-24 2:30 PM", "14:30 {}/{}/2024",
     "{} {} 2024", "Do., {}.{}.2024 um 14.30 Uhr", "{}/{}/2024T14:30:00Z", " {} / {} / 2024 ",
+    "{}/{}/2024:14:30:00", "{}/{}/24:14:30:00", "{}.{}.2024-14:30",
 ]  # fmt: skip
 
 
@@ -31,7 +32,8 @@ def test_a_column_has_one_order_however_it_is_spelt(form):
 @pytest.mark.parametrize(
     "written",
     ["2024-02-01", "2024-02-01T23:30:00-05:00", "2024. 2. 1. 14:30", "20240201", "202402011430", "Thu 2024/02/01",
-     "1 Feb 2024", "Thursday, February 1, 2024 2:30 PM", "01-FEB-24", "45323"],
+     "1 Feb 2024", "Thursday, February 1, 2024 2:30 PM", "01-FEB-24", "45323", "1 Feb 2024 14:30 EST",
+     "Feb  1 2024  2:30:00:000PM"],
 )  # fmt: skip
 @pytest.mark.parametrize("day_first", [None, True, False])
 def test_other_forms_need_no_order(written, day_first):
