@@ -15,7 +15,10 @@ from nlp_toolkit.data.labels import Label, parse_label, value_keys
 from nlp_toolkit.data.positive import NO, YES
 from nlp_toolkit.io.tables import as_text, column_key, find_column
 
-RANDOM, GUIDED, MODEL = "random", "guided", "model"
+RANDOM = "random"
+GUIDED = "guided"
+MODEL = "model"
+FEWEST_TO_TELL = 20  # rows; with fewer, labels could follow a probability by chance
 
 
 def has_source(table: pd.DataFrame, label: str) -> bool:
@@ -72,7 +75,24 @@ def apart_from_model(table: pd.DataFrame, labels: Iterable[str] | None = None) -
 
 def _is_bare_prediction(table: pd.DataFrame, label: str) -> bool:
     """`predict`'s output is the model's even without its source column, which version 0.1 did not write."""
-    return all(find_column(table, f"{label}_{suffix}") for suffix in ("probability", "review"))
+    column = find_column(table, f"{label}_probability")
+    if column is None:
+        return False
+    if find_column(table, f"{label}_review"):
+        return True
+    answer = find_column(table, label)
+    return answer is not None and _follows_from(value_keys(table[answer]), value_keys(table[column]))
+
+
+def _follows_from(answers: pd.Series, written: pd.Series) -> bool:
+    """Whether a cut through the probabilities gives the answers. A clinician's own pretest probability does not."""
+    probability = pd.to_numeric(written, errors="coerce")[answers.notna()]
+    if len(probability) < FEWEST_TO_TELL or not probability.between(0, 1).all():
+        return False
+    ranges = probability.groupby(answers).agg(["min", "max"]).sort_values("min")
+    if len(ranges) != 2:  # of more classes, it is the probability of the likeliest one
+        return len(ranges) > 2 and probability.min() >= 1 / len(ranges)
+    return ranges["max"].iloc[0] <= ranges["min"].iloc[1]
 
 
 class Labelling(NamedTuple):

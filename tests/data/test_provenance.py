@@ -63,3 +63,15 @@ def test_a_consensus_that_a_model_voted_in_is_the_models():
     )
     consensus = nt.agreement(ratings, rater="rater", labels=["edema"]).consensus
     assert consensus["edema_source"].tolist() == ["model", ""]
+
+
+@pytest.mark.parametrize("label", ["edema", "diagnosis"])
+def test_answers_beside_their_probabilities_alone_are_the_models(trained, unseen, label):
+    answers = nt.predict(trained, unseen)[[label, f"{label}_probability"]]
+    with pytest.raises(nt.InputError, match="a model's own answer"):
+        nt.evaluate(trained, unseen[["report_id", "patient_id", "text"]].join(answers), labels=[label])
+
+
+def test_a_clinicians_own_probability_does_not_make_a_label_the_models(trained, unseen):
+    pretest = np.random.default_rng(0).random(len(unseen)).round(1)
+    assert len(nt.evaluate(trained, unseen.assign(edema_probability=pretest), labels=["edema"]).metrics)
