@@ -2,52 +2,62 @@
 
 Two things are measured: how much of the report's ordinary language is new, and how much of the training reports'
 usual language it has. Another hospital's reports add new words, and keep the usual ones. Names, abbreviations and a
-scanner's noise are in no dictionary, and so count for neither.
+scanner's noise are in no dictionary, and so count for neither. Nor do headings and the sections that come with the
+request, which a report has before anyone has written it.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Bools, Floats, Ints
 from nlp_toolkit.features.ngrams import Ngrams
 from nlp_toolkit.features.vocabulary import allowed_terms, term_names
 from nlp_toolkit.kernels import kernel
 from nlp_toolkit.models.task import Task, at_most
-from nlp_toolkit.text.corpus import Corpus
+from nlp_toolkit.text.corpus import Corpus, build_corpus
+from nlp_toolkit.text.language import Rules
 
-Array = np.ndarray
 TOO_FAR = 3.25  # both measures together, each in units of its spread among the training reports
 LEAST_SPREADS = (0.08, 0.25)  # so that very uniform training reports do not make every other one strange
 NEW_WORDS_ALLOWED = 6  # as many as another hospital's header and signature bring
+FOOTER_WORDS = 30  # new ones are allowed besides, after a report's last common word: a standard footer's
+COMMON_SHARE = 0.1  # of the training reports, for a word to be common
 MOST_STRANGE = 0.015  # of the training reports themselves; where they vary widely, TOO_FAR gives way to this
 STUB_SHARE = 0.05  # of the usual language that a typical report has
 REFERENCE_REPORTS = 2000  # are enough to give a median and a spread
+REQUEST_SECTIONS = ("history", "indication", "family_history", "technique", "comparison")
+_STEADYING_WORDS = 5  # added to a report's length, so that a short one's share of new words is not extreme
+_STEADYING_USUAL = 0.05  # likewise, and keeps the logarithm finite
 
 
 class _Counts(NamedTuple):
     """One value for each report."""
 
-    tokens: Array
-    ordinary: Array  # tokens that are in the dictionary
-    new: Array  # of those, the ones that training did not have
-    usual: Array  # over its distinct words, the sum of their squared shares of the training reports
+    tokens: Floats
+    ordinary: Floats  # tokens that are in the dictionary
+    new: Floats  # of those, the ones that training did not have
+    new_in_footer: Floats  # of those, the ones after the last common word
+    usual: Floats  # over its distinct words, the sum of their squared shares of the training reports
 
     @property
-    def strangeness(self) -> Array:
-        """A row for each measure, on a scale that evens out its spread. The added constants steady short reports."""
-        novelty = np.arcsin(np.sqrt(np.maximum(self.new - NEW_WORDS_ALLOWED, 0) / (self.ordinary + 5)))
-        lack = -np.log(self.usual + 0.05)
+    def strangeness(self) -> Floats:
+        """A row for each measure, on a scale that evens out its spread."""
+        allowed = NEW_WORDS_ALLOWED + np.minimum(self.new_in_footer, FOOTER_WORDS)
+        new_share = np.maximum(self.new - allowed, 0) / (self.ordinary + _STEADYING_WORDS)
+        novelty = np.arcsin(np.sqrt(new_share))
+        lack = -np.log(self.usual + _STEADYING_USUAL)
         return np.stack([novelty, lack])
 
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
     stems: list[str]
-    shares: Array  # of the labelled reports, for each stem
+    shares: Floats  # of the labelled reports, for each stem
     medians: list[float]  # of the two measures among them
     spreads: list[float]
     typical_usual: float
@@ -59,19 +69,21 @@ class Familiarity:
         corpus = task.corpus
         allowed = allowed_terms(corpus, Ngrams(1), task.rows, task.patients)
         stems = term_names(corpus, Ngrams(1), allowed.columns)
+        shares = (allowed.reports / len(task.rows)).astype(np.float32)
+
         # Each training report is judged as if it were new: by the words that two other patients have.
         shares_without_it = np.where(allowed.patients > 2, (allowed.reports - 1) / max(len(task.rows) - 1, 1), 0)
         counts = _count(corpus, at_most(task.rows, REFERENCE_REPORTS, 0), pd.Index(stems), shares_without_it)
-        medians, one_sd_above = np.quantile(counts.strangeness, [0.5, 0.84], axis=1)
-        spreads = np.maximum(one_sd_above - medians, LEAST_SPREADS)
-        shares = (allowed.reports / len(task.rows)).astype(np.float32)
-        distance = ((counts.strangeness - np.c_[medians]) / np.c_[spreads]).sum(axis=0)
-        too_far = max(TOO_FAR, float(np.quantile(distance, 1 - MOST_STRANGE, method="lower")))
         typical_usual = float(np.median(counts.usual))
+        strangeness = counts.strangeness
+        medians, one_sd_above = np.quantile(strangeness, [0.5, 0.84], axis=1)
+        spreads = np.maximum(one_sd_above - medians, LEAST_SPREADS)
+        distance = ((strangeness - np.c_[medians]) / np.c_[spreads]).sum(axis=0)
+        too_far = max(TOO_FAR, float(np.quantile(distance, 1 - MOST_STRANGE, method="lower")))
         unlike = (distance > too_far) | (counts.usual < STUB_SHARE * typical_usual)
         return cls(stems, shares, medians.tolist(), spreads.tolist(), typical_usual, too_far, float(unlike.mean()))
 
-    def unlike(self, corpus: Corpus, rows: Array, named: Array) -> Array:
+    def unlike(self, corpus: Corpus, rows: Ints, named: Bools) -> Bools:
         """A report that is `named`, in that it speaks of the finding, may be as short as it likes."""
         key = (self._digest, rows.tobytes())  # equal for labels that were trained on the same reports
         counts = corpus.remember(key, lambda: _count(corpus, rows, self._index, self.shares))
@@ -91,25 +103,55 @@ class Familiarity:
         return blake2b(" ".join(self.stems).encode() + self.shares.tobytes()).digest()
 
 
-def _count(corpus: Corpus, rows: Array, stems: pd.Index, shares: Array) -> _Counts:
-    share_of_stem = np.r_[shares, 0.0][stems.get_indexer(corpus.stems)]
-    found = _count_words(corpus.bounds, corpus.stem, corpus.ordinary, rows.astype(np.int64), share_of_stem)
-    return _Counts(np.diff(corpus.bounds)[rows], *found)
+def _count(corpus: Corpus, rows: Ints, stems: pd.Index, shares: Floats) -> _Counts:
+    share = np.r_[shares, 0.0][stems.get_indexer(corpus.stems)]
+    is_heading = _heading_stems(corpus.rules).get_indexer(corpus.stems) >= 0
+    is_request = np.isin(["", *corpus.rules.headings], REQUEST_SECTIONS)
+    tokens = (corpus.bounds, corpus.stem, corpus.section, corpus.ordinary)
+    return _Counts(*_count_words(*tokens, rows.astype(np.int64), share, is_heading, is_request))
+
+
+@lru_cache
+def _heading_stems(rules: Rules) -> pd.Index:
+    headings = [heading for section in rules.headings.values() for heading in section]
+    return pd.Index(build_corpus(headings, rules.model_copy(update={"sections": []})).stems)
 
 
 @kernel()
-def _count_words(bounds: Array, stem: Array, is_ordinary: Array, rows: Array, share: Array) -> tuple[Array, ...]:
+def _count_words(
+    bounds: Ints,
+    stem: Ints,
+    section: Ints,
+    is_ordinary: Bools,
+    rows: Ints,
+    share: Floats,
+    is_heading: Bools,
+    is_request: Bools,
+) -> tuple[Floats, ...]:
+    tokens = np.zeros(len(rows))
     ordinary = np.zeros(len(rows))
     new = np.zeros(len(rows))
+    new_in_footer = np.zeros(len(rows))
     usual = np.zeros(len(rows))
     last_seen_in = np.full(len(share), -1)
     for place, row in enumerate(rows):
-        for token in range(bounds[row], bounds[row + 1]):
-            if is_ordinary[token]:
-                word = stem[token]
-                ordinary[place] += 1
-                new[place] += share[word] == 0
-                if last_seen_in[word] != place:
-                    usual[place] += share[word] ** 2
-                    last_seen_in[word] = place
-    return ordinary, new, usual
+        end = bounds[row + 1]
+        for token in range(bounds[row], end):
+            word = stem[token]
+            # The last section may hold the findings too, under no heading.
+            in_request = is_request[section[token]] and section[token] != section[end - 1]
+            if is_heading[word] or in_request:
+                continue
+            tokens[place] += 1
+            if not is_ordinary[token]:
+                continue
+            ordinary[place] += 1
+            if share[word] == 0:
+                new[place] += 1
+                new_in_footer[place] += 1
+            elif share[word] >= COMMON_SHARE:
+                new_in_footer[place] = 0
+            if last_seen_in[word] != place:
+                usual[place] += share[word] ** 2
+                last_seen_in[word] = place
+    return tokens, ordinary, new, new_in_footer, usual

@@ -142,3 +142,25 @@ def test_a_risk_model_flags_an_impossible_number(cases):
     table = nt.predict(result, pd.DataFrame({"age": ages, "minutes": 60}))
     assert table["complication_review"].tolist() == [0, 0, 0, 1, 1]
     assert table["complication_reason"].iloc[-1] == "unlike training"
+
+
+@pytest.fixture(scope="module")
+def templated():
+    table = chest_reports(400, seed=0)
+    table["text"] = "COMPARISON: None.\nINDICATION: Cough and fever.\nFINDINGS: " + table["text"]
+    return nt.train(table, ["pleural_effusion"], no_patient=True)
+
+
+@pytest.mark.parametrize("body", ["Report pending.", ""])
+def test_a_stub_inside_the_usual_template_is_flagged(templated, body):
+    stub = f"COMPARISON: None.\nINDICATION: Cough and fever.\nFINDINGS: {body}"
+    assert predicted(templated, stub)["reason"].item() == "unlike training"
+
+
+def test_other_headings_and_a_footer_are_not_strange(templated):
+    footer = (
+        "This document was produced with speech recognition software, and may contain accidental spelling mistakes. "
+        "Patients should discuss questions about their care with their family physician during office hours."
+    )
+    texts = [NORMAL, f"CLINICAL HISTORY: Fall.\nREPORT: {NORMAL}", f"FINDINGS: {NORMAL} {footer}"]
+    assert "unlike training" not in set(predicted(templated, *texts)["reason"])
