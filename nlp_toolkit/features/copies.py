@@ -23,6 +23,9 @@ FEWEST_RUNS = 10  # rare ones; a report with fewer is too short or too routine t
 FEWEST_RUNS_IF_IDENTICAL = 4
 FEWEST_RUNS_IF_CONTAINED = 25  # with fewer, being part of a longer report is no sign of a copy
 NEARLY_THE_SAME = 2 / 3  # of a report's rare runs, which its copy has too
+FEWEST_RUNS_IF_RESCANNED = 60  # with so many, a smaller share is beyond chance
+SAME_IF_RESCANNED = 0.4  # about what survives a second scan that misreads one word in seven
+MOST_IDENTICAL = 0.1  # of all groups; a long text that more have, word for word, is a template too
 SKETCH = 32  # runs by which a training report is known again
 SKETCH_FOUND = 0.75  # stricter, because a sketch is only a sample
 
@@ -34,18 +37,19 @@ class _Runs(NamedTuple):
 
 
 def with_copies_together(corpus: Corpus, groups: Array) -> Array:
-    """`groups`, merged wherever one has a copy of another's report. Never more than MOST_COPIES of them become one."""
-    members = (
-        pd.DataFrame({"family": _families(corpus), "group": groups})
-        .query("family >= 0 and group >= 0")
-        .drop_duplicates()
-    )
+    """`groups`, merged wherever one has a copy of another's report. What too many share is a template, and no copy."""
+    runs = _rare_runs(corpus)
+    is_long = np.diff(runs.of_text.indptr)[runs.text] >= FEWEST_RUNS_IF_CONTAINED
+    most_if_long = max(MOST_COPIES, int(MOST_IDENTICAL * (groups.max() + 1)))
+    most = np.where(is_long, most_if_long, MOST_COPIES)
+    members = pd.DataFrame({"family": _families(corpus), "group": groups, "most": most})
+    members = members.query("family >= 0 and group >= 0").drop_duplicates(["family", "group"])
     members["size"] = members.groupby("family")["group"].transform("size")
-    members = members[members["size"].between(2, MOST_COPIES)].sort_values("size", kind="stable")
+    members = members[members["size"].between(2, members["most"])].sort_values("size", kind="stable")
     members["first"] = members.groupby("family")["group"].transform("first")
     merged = DisjointSet(members["group"].tolist())
-    for first, group in zip(members["first"].tolist(), members["group"].tolist(), strict=True):
-        if merged.subset_size(first) + merged.subset_size(group) <= MOST_COPIES:
+    for first, group, size in members[["first", "group", "size"]].to_numpy().tolist():
+        if merged.subset_size(first) + merged.subset_size(group) <= max(size, MOST_COPIES):
             merged.merge(first, group)
     new_group = np.r_[np.arange(groups.max() + 1), -1]  # a report of no known group stays so
     new_group[list(merged)] = [merged[group] for group in merged]
@@ -86,7 +90,8 @@ def _families(corpus: Corpus) -> Array:
     own_count = rare_count[shared.row]
     larger_count = np.maximum(own_count, rare_count[shared.col])
     whole = np.where(own_count >= FEWEST_RUNS_IF_CONTAINED, own_count, larger_count)
-    near = (own_count >= FEWEST_RUNS) & (shared.data >= NEARLY_THE_SAME * whole)
+    needed = np.where(own_count >= FEWEST_RUNS_IF_RESCANNED, SAME_IF_RESCANNED, NEARLY_THE_SAME)
+    near = (own_count >= FEWEST_RUNS) & (shared.data >= needed * whole)
     family = connected_components(_table(shared.row[near], shared.col[near], shared.shape), directed=False)[1]
     # Too large a family is a template, but identical texts within it are still copies.
     too_large = np.bincount(family)[family] > MOST_COPIES

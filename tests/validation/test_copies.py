@@ -88,3 +88,21 @@ def test_copied_rows_do_not_flatter_a_forest():
     table = pd.DataFrame(random.normal(size=(150, 5))).add_prefix("x").assign(y=random.integers(2, size=150))
     result = nt.risk(pd.concat([table, table]), "y", ["forest"], no_patient=True, bootstrap=6, trees=30, jobs=1)
     assert auc(result) < 0.7
+
+
+def long_texts(count):
+    random = np.random.default_rng(0)
+    words = [first + second for first in ("lob", "nod", "marg", "duct") for second in ("al", "ar", "ic", "ous", "oid")]
+    return [" ".join(random.choice(words, 200)) for _ in range(count)]
+
+
+def test_a_second_scan_with_misread_words_is_a_copy():
+    random = np.random.default_rng(1)
+    texts = long_texts(30)
+    rescanned = [" ".join(word + "q" * (random.random() < 0.12) for word in text.split()) for text in texts]
+    groups = groups_of(texts + rescanned)
+    assert np.array_equal(groups[:30], groups[30:]) and len(set(groups)) == 30
+
+
+def test_a_long_report_under_very_many_ids_is_still_one_report():
+    assert len(set(groups_of(long_texts(15) * (MOST_COPIES + 1)))) == 15
