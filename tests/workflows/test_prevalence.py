@@ -72,6 +72,16 @@ def test_a_sample_that_is_declared_random_and_is_not_is_refused(registry, tmp_pa
         nt.prevalence(tmp_path / "unfair", registry, random_sample=True)
 
 
+def test_a_sample_from_one_site_cannot_speak_for_a_site_with_other_words(registry, tmp_path):
+    elsewhere = registry.index >= len(registry) // 2
+    sample = registry[~elsewhere][::3]
+    study(sample, np.ones(len(sample), bool), tmp_path / "study", folds=2)
+    both_sites = registry.assign(text=registry["text"].mask(elsewhere, registry["text"] + " Countersigned."))
+    assert nt.prevalence(tmp_path / "study", registry, random_sample=True).prevalence["estimate"].notna().any()
+    with pytest.raises(nt.InputError, match="wording that is common in the file"):
+        nt.prevalence(tmp_path / "study", both_sites, random_sample=True)
+
+
 def test_labels_that_review_drew_from_another_file_are_refused(registry, tmp_path):
     table = registry[["report_id", "patient_id", "text"]]
     session = open_session(table[:400], {"cyst": ["0", "1"]}, tmp_path / "project", 0, 0)

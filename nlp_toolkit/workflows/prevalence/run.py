@@ -59,7 +59,7 @@ def prevalence(
             "columns. Train and estimate on review's own file or, if these are its reports, add `random_sample=True`."
         )
     known, predictions = (read_table(folder / f"{name}.csv") for name in (seen.LABELS, "predictions"))
-    sampling.refuse_wider_file(folder, reports, known["report_id"].nunique(), random_sample)
+    on_trust = sampling.refuse_wider_file(folder, reports, known["report_id"].nunique(), random_sample)
     groups = evident_patients(reports) if no_patient else patient_groups(reports, False)
     masks = Masks.of_study(folder)
     subgroups = [levels(shareable_column(reports, name, "by", masks), groups, masks).fillna("(blank)") for name in by]
@@ -76,6 +76,9 @@ def prevalence(
         np.concatenate, zip(*run_jobs(score, in_blocks(reports), "Labelling reports", jobs), strict=True)
     )
     known["row"] = _rows(known, reports)
+    if on_trust:
+        sampled = known["row"][known["row"] >= 0].unique()
+        sampling.refuse_unsampled_wording(reports["text"], sampled, groups, models.rules)
     lengths = reports["text"].str.len().to_numpy()
     rows, cautions = list[dict[str, Any]](), list[str]()
     for fitted, own in zip(chosen, scores, strict=True):

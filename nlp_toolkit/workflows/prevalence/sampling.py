@@ -4,10 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom
 
+from nlp_toolkit.arrays import Ints
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import read_table
 from nlp_toolkit.labelling.project import began_on_other_reports
+from nlp_toolkit.models.task import at_most
+from nlp_toolkit.text.corpus import build_corpus
+from nlp_toolkit.text.language import Rules
 from nlp_toolkit.validation.seen import hexadecimal
 
 Array = np.ndarray
@@ -15,6 +20,9 @@ FRAME = "private/frame"
 STRAY_SHARE = 0.01  # of reports; so few cannot move an estimate by more than a point
 BEYOND_CHANCE = 4.5  # standard errors; high, because many labels are checked and their values are skewed
 WORTH_NOTING = 0.2  # standard deviations; with thousands of labels a smaller difference could be real and harmless
+COMPARED_REPORTS = 3000  # on each side; enough to show wording that one report in twenty has
+MISSING_WORDING = 0.25  # of the uses that a word should have in the sample
+FALSE_ALARMS = 0.001  # the chance, over all words together, of refusing a sample that is random
 FEWEST_EXPECTED = 5  # positives in the sample, for their number to be near normal
 
 
@@ -29,17 +37,19 @@ def reviewed_elsewhere(reports: pd.DataFrame) -> bool:
     return any(file.name == "labels.csv" and began_on_other_reports(file.parent, reports) for file in files)
 
 
-def refuse_wider_file(folder: Path, reports: pd.DataFrame, labelled: int, declared_random: bool) -> None:
-    """A study of the sample alone cannot know where it was drawn from, so there the user's word is taken."""
+def refuse_wider_file(folder: Path, reports: pd.DataFrame, labelled: int, declared_random: bool) -> bool:
+    """A study of the sample alone cannot know where it was drawn from. Returns whether the user's word was taken."""
     file = folder / f"{FRAME}.csv"
     if not file.is_file():  # version 0.1 kept none
-        return
+        return declared_random
     frame = read_table(file)["fingerprint"]
     unknown = int((~pd.Series(hexadecimal(reports["text"])).isin(frame)).sum())
     outside = max(unknown, len(reports) - len(frame))
     sample_alone = labelled >= 0.9 * len(frame)  # a few may have been empty, or unsure
-    if outside <= STRAY_SHARE * len(reports) or (sample_alone and declared_random):
-        return
+    if outside <= STRAY_SHARE * len(reports):
+        return False
+    if sample_alone and declared_random:
+        return True
     remedy = (
         "add `random_sample=True`" if sample_alone else "train again on this whole file, with `read_reports.labels`"
     )
@@ -48,6 +58,35 @@ def refuse_wider_file(folder: Path, reports: pd.DataFrame, labelled: int, declar
         "labels cannot speak for them. Give the whole file that the labels were drawn from, and no more. If that is "
         f"this one, {remedy}."
     )
+
+
+def refuse_unsampled_wording(texts: pd.Series, sampled: Ints, patients: Ints, rules: Rules) -> None:
+    """A random sample has every word that is common in its file. Another site's own words give that site away."""
+    others = at_most(np.setdiff1d(np.arange(len(texts)), sampled), COMPARED_REPORTS, 0)
+    sampled = at_most(sampled, COMPARED_REPORTS, 0)
+    if not len(others) or not len(sampled):
+        return
+    rows = np.r_[sampled, others]
+    corpus = build_corpus(texts.iloc[rows].tolist(), rules)
+    uses = pd.DataFrame({"report": corpus.report_of(np.arange(len(corpus.stem))), "word": corpus.stem})
+    uses = uses.drop_duplicates()
+    uses["patient"] = patients[rows][uses["report"]]
+    uses["sampled"] = uses["report"] < len(sampled)
+    words = uses.groupby("word").agg(reports=("report", "size"), sampled=("sampled", "sum"))
+
+    # Patients may have been drawn whole, so each word's uses count as fewer where they gather in few patients.
+    by_patient = uses.groupby(["word", "patient"]).size()
+    design_effect = (by_patient**2).groupby("word").sum() / words["reports"]
+    design_effect = np.maximum(design_effect, np.bincount(patients[sampled])[patients[sampled]].mean() ** 0.5)
+    share = len(sampled) / len(rows)
+    chance = binom.cdf(np.ceil(words["sampled"] / design_effect), words["reports"] // design_effect, share)
+    scarce = words["sampled"] < MISSING_WORDING * share * words["reports"]
+    if (scarce & (chance < FALSE_ALARMS / len(words))).any():
+        raise InputError(
+            "The labelled reports are not a random sample of this file: wording that is common in the file is all but "
+            "missing from them, as when they come from one site or period. Give the file that they were drawn from, "
+            "or sample this one."
+        )
 
 
 def refuse_unlike_sample(label: str, table: pd.DataFrame) -> None:
