@@ -10,9 +10,13 @@ import pandas as pd
 from nlp_toolkit.data.labels import Label
 from nlp_toolkit.models.review import Answers
 from nlp_toolkit.parallel import Workers, run_jobs
-from nlp_toolkit.stats.comparison import benjamini_hochberg, delong, mcnemar, resampled_difference
-from nlp_toolkit.stats.metrics import mean_over_classes, metric_table, resampled_auc, resampled_share
-from nlp_toolkit.stats.resampling import Bootstrap, bootstrap, interval
+from nlp_toolkit.stats.comparison import (
+    accuracy_difference,
+    auc_difference,
+    benjamini_hochberg,
+)
+from nlp_toolkit.stats.metrics import metric_table
+from nlp_toolkit.stats.resampling import Bootstrap, bootstrap
 
 Array = np.ndarray
 
@@ -84,23 +88,12 @@ def compare(scored: list[Scored], reference: str) -> pd.DataFrame:
     for base in (one for one in scored if one.model == reference):
         sample = base.sample
         for other in (one for one in scored if one.label is base.label and one is not base):
-            pair, first = (other, base), next(iter(base.names))
-            if sample.repeats or len(base.label.classes) > 2:
-                aucs = [
-                    [resampled_auc(one.codes == code, one.answers.probability[:, code], sample) for code in one.names]
-                    for one in pair
-                ]
-                test, auc = (
-                    "patient bootstrap",
-                    resampled_difference(mean_over_classes(aucs[0]) - mean_over_classes(aucs[1])),
-                )
-            else:
-                test, auc = "DeLong", delong(base.codes == first, *(one.answers.probability[:, first] for one in pair))
-            gain = interval(resampled_share(other.right, sample) - resampled_share(base.right, sample))
             front = (base.label.name, other.model, reference)
-            rows.append((*front, "auc", test, *auc))
-            paired = "clustered McNemar" if sample.repeats else "McNemar"
-            rows.append((*front, "accuracy", paired, *gain, mcnemar(other.right, base.right, sample.patient)))
+            probabilities = (other.answers.probability, base.answers.probability)
+            test, difference = auc_difference(base.codes, *probabilities, list(base.names), sample)
+            rows.append((*front, "auc", test, *difference))
+            test, difference = accuracy_difference(other.right, base.right, sample)
+            rows.append((*front, "accuracy", test, *difference))
     table = pd.DataFrame(
         rows, columns=["label", "model", "reference", "metric", "test", "difference", "low", "high", "p"]
     )
