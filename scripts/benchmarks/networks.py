@@ -20,13 +20,14 @@ def _plain(model: str, table, test: np.ndarray, seed: int) -> float:
     import keras
 
     keras.utils.set_random_seed(seed)
-    rows, y = (
-        np.random.default_rng([0, seed]).permutation(np.flatnonzero(~test))[:100],
-        table[FINDING].astype(float).to_numpy(int),
-    )
-    words, layers = [peers.clean(text).split() for text in table["text"]], keras.layers
+    rows = np.random.default_rng([0, seed]).permutation(np.flatnonzero(~test))[:100]
+    y = table[FINDING].astype(float).to_numpy(int)
+    words = [peers.clean(text).split() for text in table["text"]]
+    layers = keras.layers
     if model == "textminer":
-        size, rate, options = 1000, 0.01, {}
+        size = 1000
+        rate = 0.01
+        options = {}
         body = [
             layers.Embedding(1001, 128),
             layers.SpatialDropout1D(0.5),
@@ -36,17 +37,17 @@ def _plain(model: str, table, test: np.ndarray, seed: int) -> float:
         ]
     else:
         kind = getattr(networks, model.title())
-        size, rate, body = kind.vocabulary, kind.learning_rate, kind.layers(layers, kind.vocabulary + 1)
+        size = kind.vocabulary
+        rate = kind.learning_rate
+        body = kind.layers(layers, size + 1)
         options = {
             "validation_split": 0.2,
             "callbacks": [keras.callbacks.EarlyStopping(patience=networks.PATIENCE, restore_best_weights=True)],
         }
-    numbers = {
-        word: n for n, (word, _) in enumerate(Counter(word for row in rows for word in words[row]).most_common(size), 1)
-    }
-    x = keras.utils.pad_sequences(
-        [[numbers[word] for word in own if word in numbers] for own in words], 1000, padding="post"
-    )
+    counts = Counter(word for row in rows for word in words[row])
+    numbers = {word: number for number, (word, _) in enumerate(counts.most_common(size), 1)}
+    sequences = [[numbers[word] for word in report if word in numbers] for report in words]
+    x = keras.utils.pad_sequences(sequences, 1000, padding="post")
     network = keras.Sequential([*body, layers.Dense(2, "softmax")])
     network.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy")
     network.fit(x[rows], y[rows], batch_size=32, epochs=50, verbose=0, **options)
@@ -55,18 +56,22 @@ def _plain(model: str, table, test: np.ndarray, seed: int) -> float:
 
 def _compare(options: Namespace, model: str, repeats: int, plain_repeats: int) -> None:
     """Ours is a whole `learning_curve`, start-up included. Both may use every core. AUCs are of the same draws."""
-    table, results, aucs = read(options.data, "tcga_brain"), [], []
-    ours = (
-        seconds(lambda: results.append(nt.learning_curve(table, [FINDING], [model], sizes=[100], repeats=repeats)))
-        / repeats
-    )
+    table = read(options.data, "tcga_brain")
+    results = []
+    aucs = []
+
+    def run_ours() -> None:
+        results.append(nt.learning_curve(table, [FINDING], [model], sizes=[100], repeats=repeats))
+
+    def run_theirs() -> None:
+        aucs.extend(_plain(model, table, test, seed) for seed in range(plain_repeats))
+
+    ours = seconds(run_ours) / repeats
     split = results[0].split
     test = table["report_id"].isin(split["report_id"][split["split"] == "test"]).to_numpy()
     import keras  # noqa: F401  (so that the peer is not timed on it)
 
-    theirs = (
-        seconds(lambda: aucs.extend(_plain(model, table, test, seed) for seed in range(plain_repeats))) / plain_repeats
-    )
+    theirs = seconds(run_theirs) / plain_repeats
     print(
         f"{model}: {ours:.2f} s a fit over {repeats}, AUC "
         f"{results[0].curve['auc'][:plain_repeats].mean():.3f}; plain Keras "

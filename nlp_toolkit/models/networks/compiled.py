@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from nlp_toolkit.arrays import Floats
 from nlp_toolkit.errors import require
 
-Array = np.ndarray
+SEED_LIMIT = 2**30  # every backend takes seeds under this
 one_at_a_time = RLock()  # fits share compiled networks
 
 
@@ -31,29 +32,38 @@ class Compiled:
     """`model` ends in a dense layer of logits, one per class."""
 
     def __init__(self, model: Any, learning_rate: float, xla: bool = False) -> None:
-        keras, self.model = import_keras(), model
+        keras = import_keras()
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
         model.compile(keras.optimizers.Adam(learning_rate), loss, jit_compile=xla and sys.platform != "win32")
         model.optimizer.build(model.trainable_variables)
-        model.reset_metrics = lambda: None  # no metric is read, and this is a fifth of a small step
-        self._fresh = [(value, value.numpy()) for value in (*model.variables, *model.optimizer.variables)]
+        self.model = model
+        self._fresh = [(variable, variable.numpy()) for variable in (*model.variables, *model.optimizer.variables)]
+        # A model's variables are its weights and the states of its random generators.
+        self._generators = set(map(id, model.variables)) - set(map(id, model.weights))
 
-    def reset(self, random: np.random.Generator, class_counts: Array) -> None:
+    def reset(self, random: np.random.Generator, class_counts: Floats) -> None:
         """Keras's default initial values, drawn from `random`; the output starts at the classes' shares."""
-        start = import_keras().initializers
-        drawn = {"embeddings": start.RandomUniform, "kernel": start.GlorotUniform, "recurrent_kernel": start.Orthogonal}
+        initializers = import_keras().initializers
+        initializer_of = {
+            "embeddings": initializers.RandomUniform,
+            "kernel": initializers.GlorotUniform,
+            "recurrent_kernel": initializers.Orthogonal,
+        }
         for variable, value in self._fresh:
-            if variable.name in drawn:
-                value = drawn[variable.name](seed=int(random.integers(2**30)))(value.shape)
-            elif variable.name == "seed_generator_state":
-                value = np.array([random.integers(2**30), 0], value.dtype)
+            if variable.name in initializer_of:
+                initializer = initializer_of[variable.name](seed=int(random.integers(SEED_LIMIT)))
+                value = initializer(value.shape)
+            elif id(variable) in self._generators:
+                value = np.array([random.integers(SEED_LIMIT), 0], value.dtype)  # a seed, and no draws so far
             variable.assign(value)
-        self.model.layers[-1].bias.assign(np.log(class_counts / class_counts.sum()).astype(np.float32))
+        shares = class_counts / class_counts.sum()
+        self.model.layers[-1].bias.assign(np.log(shares).astype(np.float32))
 
-    def parameters(self) -> Array:
+    def parameters(self) -> Floats:
         return np.concatenate([weights.ravel() for weights in self.model.get_weights()])
 
-    def set_parameters(self, parameters: Array) -> None:
+    def set_parameters(self, parameters: Floats) -> None:
         shapes = [weights.shape for weights in self.model.weights]
-        parts = np.split(parameters, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
+        ends = np.cumsum([np.prod(shape) for shape in shapes])
+        parts = np.split(parameters, ends[:-1])
         self.model.set_weights([part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)])
