@@ -34,7 +34,8 @@ class ModelSet:
     def full_privacy(self, given: Privacy) -> Privacy:
         """The study's settings and those `given`. They must cover all that training had."""
         privacy = self.privacy.adding(given)
-        if missing := [name for name in self.privacy_used if name not in privacy.in_use]:
+        missing = [name for name in self.privacy_used if name not in privacy.in_use]
+        if missing:
             raise InputError(
                 f"The model was trained with `{missing[0]}`, and its evidence needs the same redaction. Name the whole "
                 f"folder that train wrote, or give `{missing[0]}` again."
@@ -50,7 +51,8 @@ class ModelSet:
         if not chosen:
             names = listing(dict.fromkeys(fitted.model for fitted in self.fitted))
             raise InputError(f"The study has no model {model!r}. Choose from: {names}.")
-        if missing := [label for label in labels or () if column_key(label) not in chosen]:
+        missing = [label for label in labels or () if column_key(label) not in chosen]
+        if missing:
             names = listing((fitted.label for fitted in chosen.values()), 60)
             raise InputError(f"The study has no label {missing[0]!r}. Choose from: {names}.")
         return [chosen[column_key(label)] for label in labels] if labels else list(chosen.values())
@@ -61,7 +63,7 @@ class ModelSet:
             "privacy_used": list(self.privacy_used or self.privacy.in_use),
             "models": list(map(_as_entry, self.fitted)),
         }
-        write_model(path, TEXT_MODEL, content, {word for one in self.fitted for word in one.words})
+        write_model(path, TEXT_MODEL, content, {word for fitted in self.fitted for word in fitted.words})
 
 
 def load_models(path: str | PathLike[str]) -> ModelSet:
@@ -79,10 +81,10 @@ def _from_entry(entry: dict[str, Any], rules: Rules) -> Fitted:
     if "review" not in entry:
         entry = entry | _added_in_format_2(entry, rules)
     parts: dict[str, Any] = {
-        "scorer": MODELS[entry["model"]].scorer(**entry["scorer"]),
+        "scorer": MODELS.for_saved(entry["model"]).scorer(**entry["scorer"]),
         "calibration": Calibration(**entry["calibration"]),
         "review": ReviewRule(**entry["review"]),
-        "familiarity": entry["familiarity"] and Familiarity(**entry["familiarity"]),
+        "familiarity": Familiarity(**entry["familiarity"]) if entry["familiarity"] else None,
     }
     return Fitted(**entry | parts)
 
