@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-Array = np.ndarray
-RESAMPLES = 1000
+from nlp_toolkit.arrays import Floats, Ints, Numbers
+
+RESAMPLES = 1000  # enough for 25 in each tail
 FEW_RESAMPLES = 100  # under this, the percentiles lie far too close together
 TAIL = 0.025  # on each side of every interval
 Z = ndtri(1 - TAIL)
-TEST_EVERY = 5  # a random split tests on every fifth patient
 
 
 class Bootstrap(NamedTuple):
     """Row i of the data counts `draws[b, patient[i]]` times in resample b. Resample 0 is the data as they are."""
 
-    patient: Array
-    draws: Array
+    patient: Ints
+    draws: Ints
 
     @property
     def repeats(self) -> bool:
@@ -25,7 +25,7 @@ class Bootstrap(NamedTuple):
         return self.draws.shape[1] < len(self.patient)
 
 
-def bootstrap(groups: Array, seed: int, resamples: int = RESAMPLES) -> Bootstrap:
+def bootstrap(groups: Numbers, seed: int, resamples: int = RESAMPLES) -> Bootstrap:
     patient = np.unique(groups, return_inverse=True)[1]
     count = patient.max() + 1
     random = np.random.default_rng(seed)
@@ -35,19 +35,7 @@ def bootstrap(groups: Array, seed: int, resamples: int = RESAMPLES) -> Bootstrap
     return Bootstrap(patient, draws)
 
 
-def random_splits(groups: Array, y: Array, seed: int, count: int) -> Bootstrap:
-    """In the form of a bootstrap: four fifths of the patients of each outcome are drawn once, and the rest never."""
-    patient = np.unique(groups, return_inverse=True)[1]
-    event = np.bincount(patient, y) > 0
-    random = np.random.default_rng(seed)
-    draws = np.ones((count + 1, len(event)), np.uint8)
-    for row in draws[1:]:
-        shuffled_within_outcome = np.lexsort((random.random(len(event)), event))
-        row[shuffled_within_outcome[TEST_EVERY // 2 :: TEST_EVERY]] = 0
-    return Bootstrap(patient, draws)
-
-
-def interval(values: Array) -> tuple[float, float, float]:
+def interval(values: Floats) -> tuple[float, float, float]:
     """The estimate and its 95% percentile interval, from a statistic's value in each resample.
 
     Resamples in which it is undefined are left out; if most are, there is no interval.
@@ -63,13 +51,13 @@ def interval(values: Array) -> tuple[float, float, float]:
     return float(values[0]), float(low), float(high)
 
 
-def resampled_variance(values: Array) -> float:
+def resampled_variance(values: Floats) -> float:
     """Of a statistic, over the resamples in which it is defined. The first value is of the data as they are."""
     defined = values[1:][np.isfinite(values[1:])]
     return float(defined.var(ddof=1)) if len(defined) > 1 else np.nan
 
 
-def bias_corrected_limits(values: Array) -> tuple[float, float]:
+def bias_corrected_limits(values: Floats) -> tuple[float, float]:
     """The normal bootstrap interval, from a statistic's value in the data and then in each resample."""
     margin = Z * np.sqrt(resampled_variance(values))
     if np.isnan(margin):

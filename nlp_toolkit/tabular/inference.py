@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
+from nlp_toolkit.arrays import Floats, Ints, Strings
 from nlp_toolkit.stats.comparison import benjamini_hochberg
+from nlp_toolkit.stats.newton import Fit, invert
 from nlp_toolkit.stats.resampling import Z
 from nlp_toolkit.tabular.models.logistic import LogisticRisk, Regression
-from nlp_toolkit.tabular.models.newton import Fit, invert
 from nlp_toolkit.tabular.task import Cases
 
-Array = np.ndarray
 SEPARATED = "separates the outcome perfectly, alone or with other terms"
 REDUNDANT = "repeats other terms, or does not vary"
 MOST_INTERACTING = 10  # variables, which make 45 pairs
 MOST_PRODUCTS = 20  # terms in one interaction; a test of more has little power
 
 
-def univariable(cases: Cases, complete: Cases, terms: Array) -> pd.DataFrame:
+def univariable(cases: Cases, complete: Cases, terms: Strings) -> pd.DataFrame:
     """Odds ratios from the cases that have each variable; `screen_p` is the test that selection used."""
     screen = Regression(complete).screen()
     parts = []
@@ -40,7 +40,7 @@ def univariable(cases: Cases, complete: Cases, terms: Array) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def coefficients(cases: Cases, model: LogisticRisk, shrunk: LogisticRisk, terms: Array) -> pd.DataFrame:
+def coefficients(cases: Cases, model: LogisticRisk, shrunk: LogisticRisk, terms: Strings) -> pd.DataFrame:
     regression = Regression(cases)
     table = _odds_ratios(regression, regression.finite(model.used), model.used, cases, terms[model.used])
     table.insert(table.columns.get_loc("note"), "shrunk_coefficient", shrunk.coefficients)
@@ -55,7 +55,7 @@ def coefficients(cases: Cases, model: LogisticRisk, shrunk: LogisticRisk, terms:
     return pd.DataFrame([intercept, *table.to_dict("records")], columns=table.columns)
 
 
-def interactions(cases: Cases, used: Array, names: list[str]) -> pd.DataFrame:
+def interactions(cases: Cases, used: Ints, names: list[str]) -> pd.DataFrame:
     """Each pair among the model's strongest variables, added to the model on its own."""
     regression = Regression(cases)
     rows = []
@@ -78,10 +78,10 @@ def _test_last_variable(cases: Cases) -> float:
     every = np.arange(len(cases.group))
     fit = regression.finite(every)
     robust = fit._replace(covariance=_covariance(regression, fit, every, cases))
-    return max(regression.p_values(one, every)[1][-1] for one in (fit, robust))
+    return max(regression.p_values(version, every)[1][-1] for version in (fit, robust))
 
 
-def _strongest(regression: Regression, used: Array) -> Array:
+def _strongest(regression: Regression, used: Ints) -> Ints:
     """The variables with the smallest p-values, in the table's order."""
     if not len(used):
         return used
@@ -89,7 +89,7 @@ def _strongest(regression: Regression, used: Array) -> Array:
     return np.sort(groups[np.argsort(p, kind="stable")[:MOST_INTERACTING]])
 
 
-def _variance_inflation(centred_terms: Array) -> Array:
+def _variance_inflation(centred_terms: Floats) -> Floats:
     """NaN for a term that repeats others."""
     matrix = centred_terms @ centred_terms.T
     sums_of_squares = np.diag(matrix).copy()
@@ -97,7 +97,7 @@ def _variance_inflation(centred_terms: Array) -> Array:
     return np.where(np.diag(matrix) > 0, np.diag(matrix) * sums_of_squares, np.nan)
 
 
-def _odds_ratios(regression: Regression, fit: Fit, used: Array, cases: Cases, terms: Array) -> pd.DataFrame:
+def _odds_ratios(regression: Regression, fit: Fit, used: Ints, cases: Cases, terms: Strings) -> pd.DataFrame:
     """With Wald intervals and tests. Coefficient 0 is the intercept, which has no row."""
     redundant = np.diag(fit.covariance) <= 0
     note = np.select([fit.separated, redundant], [SEPARATED, REDUNDANT], "")[1:]
@@ -117,7 +117,7 @@ def _odds_ratios(regression: Regression, fit: Fit, used: Array, cases: Cases, te
         )
 
 
-def _covariance(regression: Regression, fit: Fit, used: Array, cases: Cases) -> Array:
+def _covariance(regression: Regression, fit: Fit, used: Ints, cases: Cases) -> Floats:
     """Of the coefficients. It is cluster-robust where patients have several rows."""
     ids, patient = np.unique(cases.patients, return_inverse=True)
     patients = len(ids)

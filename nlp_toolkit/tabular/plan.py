@@ -1,25 +1,25 @@
 """Fit one risk model, and validate it by the study's design."""
 
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 
 import numpy as np
 from scipy.special import expit
 
+from nlp_toolkit.arrays import Floats, Ints
 from nlp_toolkit.models.calibration import best_threshold
 from nlp_toolkit.models.task import at_most
 from nlp_toolkit.parallel import Workers
 from nlp_toolkit.stats import resampling
 from nlp_toolkit.stats.metrics import REFITTED, refitted_metrics
 from nlp_toolkit.tabular.cases import RiskData
-from nlp_toolkit.tabular.models.forest import Forest
-from nlp_toolkit.tabular.models.logistic import LogisticRisk
-from nlp_toolkit.tabular.registry import KINDS
+from nlp_toolkit.tabular.kinds import KINDS
 from nlp_toolkit.tabular.results import Assessed
-from nlp_toolkit.tabular.task import Cases, RiskModel
-from nlp_toolkit.tabular.validation import Validation, auc_lost, validate
+from nlp_toolkit.tabular.task import Cases, RiskModel, Shrinkable
+from nlp_toolkit.tabular.validation import Validation, auc_lost, random_splits, validate
 
-MOST_SHUFFLED, EXPLAINED_CASES = 40, 200
+MOST_SHUFFLED = 40  # variables whose importance is measured, since each takes a round of predictions
+EXPLAINED_CASES = 200  # enough for a chart of SHAP values
+SHUFFLES = 5  # of each variable in a fixed test set, to show the spread of its importance
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,76 +27,94 @@ class Plan:
     data: RiskData
     cases: Cases  # those that train, with their gaps
     complete: Cases
-    x: np.ndarray  # every case, imputed
+    x: Floats  # every case, imputed
     bootstrap: int | None
     splits: int | None
     jobs: Workers
 
     def assess(self, name: str) -> Assessed:
-        cases, weak = self.cases, bool(self.data.tested.any())
-        fitted = KINDS[name].model.fit(self.complete)
+        kind = KINDS[name]
+        cases = self.cases
+        weak = bool(self.data.tested.any())
+        fitted = kind.model.fit(self.complete)
         explained = self.complete.x[at_most(np.arange(len(cases.y)), EXPLAINED_CASES, cases.seed)]
-        if isinstance(fitted, Forest) and not find_spec("shap"):
-            shap, weight = None, fitted.importance
-        else:
-            shap = fitted.shap(explained)
-            weight = abs(shap).mean(axis=0)
-        weight = np.bincount(cases.group[fitted.used], weight, cases.group.max() + 1)
-        shuffled = np.argsort(-weight, kind="stable")[:MOST_SHUFFLED]
+        shap = fitted.shap(explained)
+        shuffled = self._strongest(fitted, shap)
 
-        resampled, kept, factor = None, fitted, np.nan
-        if name == "logistic" or not weak and not self.splits:
-            sample = resampling.bootstrap(cases.patients, cases.seed, self.bootstrap or KINDS[name].resamples)
-            resampled = validate(name, cases, sample, self.jobs, None if weak or self.splits else shuffled)
-        if isinstance(fitted, LogisticRisk) and resampled:
-            slopes = resampled.original[:, REFITTED.index("calibration_slope")]
-            factor = float(np.clip(np.nanmean(slopes), 0, 1)) if np.isfinite(slopes).any() else 1.0
-            kept = fitted.shrunk(factor, self.complete)
+        tested_by_bootstrap = not weak and not self.splits
+        resampled = None
+        if tested_by_bootstrap or kind.optimism_corrected:
+            sample = resampling.bootstrap(cases.patients, cases.seed, self.bootstrap or kind.resamples)
+            resampled = validate(name, cases, sample, self.jobs, shuffled if tested_by_bootstrap else None)
+
+        kept = fitted
+        shrinkage = np.nan
+        if kind.optimism_corrected and resampled and isinstance(fitted, Shrinkable):
+            shrinkage = _shrinkage(resampled)
+            kept = fitted.shrunk(shrinkage, self.complete)
+
         if weak:
-            split, validation = "test", self._on_people(kept, shuffled)
+            validation = self._on_people(kept, shuffled)
         elif self.splits:
-            sample = resampling.random_splits(cases.patients, cases.y, cases.seed, self.splits)
-            split, validation = "test", validate(name, cases, sample, self.jobs, shuffled)
+            sample = random_splits(cases.patients, cases.y, cases.seed, self.splits)
+            validation = validate(name, cases, sample, self.jobs, shuffled)
         else:
             assert resampled
-            split, validation = "out_of_bootstrap", resampled
-        held = validation.predictions[~np.isnan(validation.predictions)]
-        threshold = best_threshold(
-            expit(kept.log_odds(self.complete.x) if weak or name == "logistic" or not len(held) else held)
-        )
+            validation = resampled
+
+        # A model's risks for its own cases are too sure unless it was shrunk. A fixed test set may choose nothing.
+        log_odds = validation.predictions[~np.isnan(validation.predictions)]
+        if weak or kind.optimism_corrected or not len(log_odds):
+            log_odds = kept.log_odds(self.complete.x)
+
         return Assessed(
-            name,
-            split,
-            weak,
-            fitted,
-            kept,
-            factor,
-            threshold,
-            fitted.log_odds(self.complete.x),
-            resampled,
-            validation,
-            explained,
-            shap,
+            name=name,
+            split="out_of_bootstrap" if tested_by_bootstrap else "test",
+            weak=weak,
+            fitted=fitted,
+            kept=kept,
+            shrinkage=shrinkage,
+            threshold=best_threshold(expit(log_odds)),
+            apparent=fitted.log_odds(self.complete.x),
+            resampled=resampled,
+            validation=validation,
+            explained=explained,
+            shap=shap,
         )
 
-    def _on_people(self, model: RiskModel, shuffled: np.ndarray) -> Validation:
+    def _strongest(self, model: RiskModel, shap: Floats | None) -> Ints:
+        """The variables that are worth shuffling to measure their importance."""
+        without_shap = getattr(model, "importance", np.ones(len(model.used)))
+        of_terms = without_shap if shap is None else abs(shap).mean(axis=0)
+        group = self.cases.group
+        of_variables = np.bincount(group[model.used], of_terms, group.max() + 1)
+        return np.argsort(-of_variables, kind="stable")[:MOST_SHUFFLED]
+
+    def _on_people(self, model: RiskModel, shuffled: Ints) -> Validation:
         """One fit, scored in resamples of the patients whom people labelled. Resample 0 is those as they are."""
-        data, tested = self.data, self.data.tested
-        test = replace(self.cases, x=self.x[tested], y=data.y[tested])
-        sample, log_odds = resampling.bootstrap(data.groups[tested], test.seed), model.log_odds(test.x)
-        (scores,) = refitted_metrics(
-            test.y, np.tile(log_odds, (len(sample.draws), 1)), [sample.draws[:, sample.patient]], [True]
-        )
+        tested = self.data.tested
+        test = replace(self.cases, x=self.x[tested], y=self.data.y[tested])
+        log_odds = model.log_odds(test.x)
+        sample = resampling.bootstrap(self.data.groups[tested], test.seed)
+        weights = sample.draws[:, sample.patient]
+        (scores,) = refitted_metrics(test.y, np.tile(log_odds, (len(weights), 1)), [weights], [True])
         predictions = np.full((1, len(tested)), np.nan)
         predictions[0, tested] = log_odds
-        lost = np.array([auc_lost(model, replace(test, seed=seed), shuffled) for seed in range(5)])
         return Validation(
-            scores,
-            scores,
-            scores,
-            np.zeros((0, 0)),
-            predictions,
-            np.nan_to_num(expit(predictions[0])),
-            tested.astype(int),
-            lost,
+            held_out=scores,
+            training=scores,
+            original=scores,
+            chosen=np.zeros((0, 0), bool),
+            predictions=predictions,
+            total=np.nan_to_num(expit(predictions[0])),
+            times=tested.astype(int),
+            importance=np.array([auc_lost(model, replace(test, seed=seed), shuffled) for seed in range(SHUFFLES)]),
         )
+
+
+def _shrinkage(resampled: Validation) -> float:
+    """The mean calibration slope of the resamples' models on the original cases."""
+    slopes = resampled.original[:, REFITTED.index("calibration_slope")]
+    if not np.isfinite(slopes).any():
+        return 1.0
+    return float(np.clip(np.nanmean(slopes), 0, 1))

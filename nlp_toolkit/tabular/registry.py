@@ -1,55 +1,24 @@
-"""Every risk model by name, and how a study's models are saved."""
+"""A study's risk models: how they answer, and how they are saved."""
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from nlp_toolkit.errors import InputError, require
+from nlp_toolkit.arrays import Floats
+from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.saved import RISK_MODEL, fields_of, reading_model, write_model
 from nlp_toolkit.io.tables import as_text, column_key, find_column
 from nlp_toolkit.models.review import Answers, Reason
 from nlp_toolkit.phrasing import listing
 from nlp_toolkit.privacy.masks import Masks
 from nlp_toolkit.tabular.encoding import Variable, encode
-from nlp_toolkit.tabular.models.boosting import CatBoost, LightGbm
-from nlp_toolkit.tabular.models.forest import Forest
-from nlp_toolkit.tabular.models.logistic import LogisticRisk
-from nlp_toolkit.tabular.models.tabnet import TabNet
+from nlp_toolkit.tabular.kinds import KINDS, check_kind
 from nlp_toolkit.tabular.table import Recipe
 from nlp_toolkit.tabular.task import RiskModel, filled
-
-
-class Kind(NamedTuple):
-    model: type[RiskModel]
-    description: str
-    resamples: int  # by default
-    needs: tuple[str, str] | None = None  # a module, and the extra that installs it
-
-
-KINDS = {
-    "logistic": Kind(LogisticRisk, "logistic regression", 1000),
-    "forest": Kind(Forest, "a random forest", 100),
-    "lightgbm": Kind(
-        LightGbm, "LightGBM, with its rounds chosen on a quarter of the training patients", 100, ("lightgbm", "risk")
-    ),
-    "catboost": Kind(
-        CatBoost, "CatBoost, with its rounds chosen on a quarter of the training patients", 100, ("catboost", "risk")
-    ),
-    "tabnet": Kind(TabNet, "TabNet, stopped early on a quarter of the training patients", 30, ("keras", "deep")),
-}
-
-
-def check_kind(name: str) -> str:
-    key = name.strip().lower()
-    if key not in KINDS:
-        raise InputError(f"A risk model must be one of {listing(KINDS)}, not {name!r}.")
-    if needs := KINDS[key].needs:
-        require(*needs, f"The model {key}")
-    return key
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +30,7 @@ class RiskModels:
     recipe: Recipe
     patient: str | None
     variables: list[Variable]
-    medians: np.ndarray
+    medians: Floats
     models: dict[str, RiskModel]
     thresholds: dict[str, float]
 
@@ -72,15 +41,15 @@ class RiskModels:
 
     def answer(self, model: str, table: pd.DataFrame) -> Answers:
         """Only the columns that the model reads need be there."""
-        fitted, sizes = self.models[model], [len(variable.terms) for variable in self.variables]
-        owner = np.arange(len(sizes)).repeat(sizes)
-        x, review, needed = (
-            np.zeros((len(table), len(owner))),
-            np.zeros(len(table), bool),
-            np.unique(owner[fitted.used]),
-        )
+        fitted = self.models[model]
+        sizes = [len(variable.terms) for variable in self.variables]
+        variable_of_term = np.arange(len(sizes)).repeat(sizes)
+        needed = np.unique(variable_of_term[fitted.used])
+        x = np.zeros((len(table), len(variable_of_term)))
+        review = np.zeros(len(table), bool)
         if len(needed):
-            x[:, np.isin(owner, needed)], review = encode([self.variables[number] for number in needed], table)
+            terms, review = encode([self.variables[number] for number in needed], table)
+            x[:, np.isin(variable_of_term, needed)] = terms
         risk = expit(fitted.log_odds(filled(x, self.medians)))
         answer = (risk >= self.thresholds[model]).astype(int)
         reason = np.where(review, Reason.UNLIKE_TRAINING, Reason.NONE)
@@ -107,13 +76,14 @@ def load_risk_models(path: str | PathLike[str]) -> RiskModels:
         parts: dict[str, Any] = {
             "recipe": Recipe(**content["recipe"]),
             "variables": [_unmasked(Variable(**entry), masks) for entry in content["variables"]],
-            "models": {name: KINDS[name].model(**entry) for name, entry in content["models"].items()},
+            "models": {name: KINDS.for_saved(name).model(**entry) for name, entry in content["models"].items()},
         }
         return RiskModels(**content | parts)
 
 
 def _unmasked(variable: Variable, masks: Masks) -> Variable:
     """Without the study's private key, a masked level matches nothing, and a case that has it is flagged."""
-    own = masks.by_column.get(column_key(variable.name), {})
-    value_of = {mask: value for value, mask in own.items()}
-    return variable.renamed(lambda level: value_of.get(level, level), {value.casefold(): own[value] for value in own})
+    mask_of = masks.by_column.get(column_key(variable.name), {})
+    value_of = {mask: value for value, mask in mask_of.items()}
+    by_lower_case = {value.casefold(): mask for value, mask in mask_of.items()}
+    return variable.renamed(lambda level: value_of.get(level, level), by_lower_case)

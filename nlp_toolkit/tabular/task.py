@@ -1,67 +1,87 @@
 """What every risk model is given, and what it must give back."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-Array = np.ndarray
+from nlp_toolkit.arrays import Bools, Floats, Ints, Numbers
+from nlp_toolkit.validation.splits import split_patients
+
+FIT_AND_JUDGE = (3, 1)  # the shares of the patients when a model tunes itself
+SMOTE_NEIGHBOURS = 5  # as Chawla et al. 2002 had
 
 
 @dataclass(frozen=True, eq=False)
 class Cases:
     """Row i counts `weights[i]` times in training; most often that is how often a resample drew it."""
 
-    x: Array  # NaN where missing
-    y: Array
-    weights: Array
-    patients: Array
-    group: Array  # per term; see `encoding.groups_of`
+    x: Floats  # NaN where missing
+    y: Floats
+    weights: Numbers
+    patients: Ints
+    group: Ints  # per term; see `encoding.groups_of`
     select: bool
     imbalance: str
     trees: int
     seed: int
 
-    def where(self, mask: Array) -> "Cases":
+    def where(self, mask: Bools) -> "Cases":
         return replace(self, x=self.x[mask], y=self.y[mask], weights=self.weights[mask], patients=self.patients[mask])
 
-    def imputed(self, terms: Array) -> tuple["Cases", Array]:
+    def imputed(self, terms: Ints) -> tuple["Cases", Floats]:
         """The training rows alone, with each gap filled by their median; and the medians of `terms`, others 0."""
-        cases, medians = self.where(self.weights > 0), np.zeros(self.x.shape[1])
+        cases = self.where(self.weights > 0)
+        medians = np.zeros(self.x.shape[1])
         if not len(terms):
             return cases, medians
-        ordered = np.sort(cases.x[:, terms].repeat(cases.weights.astype(int), axis=0).T)  # gaps sort last
-        known, line = (~np.isnan(ordered)).sum(axis=1), np.arange(len(terms))
-        medians[terms] = np.nan_to_num((ordered[line, (known - 1) // 2] + ordered[line, known // 2]) / 2)
+        drawn = cases.x[:, terms].repeat(cases.weights.astype(int), axis=0)
+        ordered = np.sort(drawn.T)  # a row for each term, with its gaps last
+        known = (~np.isnan(ordered)).sum(axis=1)
+        each_term = np.arange(len(terms))
+        lower_middle = ordered[each_term, (known - 1) // 2]
+        upper_middle = ordered[each_term, known // 2]
+        medians[terms] = np.nan_to_num((lower_middle + upper_middle) / 2)
         return replace(cases, x=filled(cases.x, medians)), medians
 
     def for_tuning(self) -> tuple["Cases", "Cases"]:
         """Cases to fit on, rebalanced, and a random quarter of the patients of each outcome to judge by."""
-        patients, first, which = np.unique(self.patients, return_index=True, return_inverse=True)
-        order = np.lexsort((np.random.default_rng(self.seed).random(len(patients)), self.y[first]))
-        held = (np.argsort(order) % 4 == 1)[which]
-        if np.ptp(self.y[~held]) == 0:  # too few cases to spare any
+        held = split_patients(self.patients, [self.y.astype(int)], FIT_AND_JUDGE, self.seed) == 1
+        if not held.any() or np.ptp(self.y[~held]) == 0:  # too few cases to spare any
             return self.rebalanced(), self
         return self.where(~held).rebalanced(), self.where(held)
 
     def rebalanced(self) -> "Cases":
         """With class weights or SMOTE's synthetic rows, if either was asked for."""
-        events, others = self.weights @ self.y, self.weights @ (1 - self.y)
-        rarer = int(min(self.y.sum(), (1 - self.y).sum()))
-        if self.imbalance == "weights" and rarer:
-            return replace(self, weights=self.weights * (events + others) / 2 / np.where(self.y, events, others))
-        if self.imbalance != "smote" or rarer < 2:
-            return self
+        rarer_rows = int(min(self.y.sum(), (1 - self.y).sum()))
+        if self.imbalance == "weights" and rarer_rows > 0:
+            return self._with_class_weights()
+        if self.imbalance == "smote" and rarer_rows > 1:
+            return self._with_synthetic_rows(min(SMOTE_NEIGHBOURS, rarer_rows - 1))
+        return self
+
+    def _with_class_weights(self) -> "Cases":
+        """Each outcome gets half of the total weight."""
+        events = self.weights @ self.y
+        others = self.weights @ (1 - self.y)
+        class_total = np.where(self.y, events, others)
+        return replace(self, weights=self.weights * (events + others) / 2 / class_total)
+
+    def _with_synthetic_rows(self, neighbours: int) -> "Cases":
+        """Neighbours are found in standard deviations. A synthetic row belongs to no patient."""
         from imblearn.over_sampling import SMOTE
 
-        scale = np.where(self.x.std(axis=0) > 0, self.x.std(axis=0), 1)
-        x, y = SMOTE(k_neighbors=min(5, rarer - 1), random_state=self.seed).fit_resample(self.x / scale, self.y)
-        added = len(y) - len(self.y)
-        weights, patients = (
-            np.r_[self.weights, np.full(added, self.weights.mean())],
-            np.r_[self.patients, np.full(added, -1)],
+        spread = self.x.std(axis=0)
+        scale = np.where(spread > 0, spread, 1)
+        x, y = SMOTE(k_neighbors=neighbours, random_state=self.seed).fit_resample(self.x / scale, self.y)
+        added = x[len(self.y) :] * scale
+        return replace(
+            self,
+            x=np.vstack([self.x, added]),
+            y=y,
+            weights=np.r_[self.weights, np.full(len(added), self.weights.mean())],
+            patients=np.r_[self.patients, np.full(len(added), -1)],
         )
-        return replace(self, x=np.vstack([self.x, x[len(self.y) :] * scale]), y=y, weights=weights, patients=patients)
 
 
 class RiskModel(Protocol):
@@ -70,18 +90,26 @@ class RiskModel(Protocol):
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     @property
-    def used(self) -> Array:
+    def used(self) -> Ints:
         """The terms that it reads."""
 
     @classmethod
     def fit(cls, cases: Cases) -> Self: ...
 
-    def log_odds(self, x: Array) -> Array: ...
+    def log_odds(self, x: Floats) -> Floats: ...
 
-    def shap(self, x: Array) -> Array:
-        """A row per case and a column per used term."""
+    def shap(self, x: Floats) -> Floats | None:
+        """A row per case and a column per used term. With None, an `importance` per used term serves, if it has one."""
 
 
-def filled(x: Array, medians: Array) -> Array:
+@runtime_checkable
+class Shrinkable(Protocol):
+    """What a model needs besides, if its kind is `optimism_corrected`."""
+
+    def shrunk(self, factor: float, cases: Cases) -> RiskModel:
+        """With its effects multiplied by `factor`, and a mean risk in `cases` that is still their event rate."""
+
+
+def filled(x: Floats, medians: Floats) -> Floats:
     gaps = np.isnan(x)
     return np.where(gaps, medians, x) if gaps.any() else x

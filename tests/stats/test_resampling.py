@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from nlp_toolkit.stats.resampling import bias_corrected_limits, bootstrap, interval, random_splits, wilson
+from nlp_toolkit.stats.resampling import bias_corrected_limits, bootstrap, interval, wilson
 
 
 def test_a_bootstrap_draws_as_many_patients_as_there_are():
@@ -18,14 +18,6 @@ def test_a_bootstrap_draws_as_many_patients_as_there_are():
 def test_the_seed_decides_the_draws():
     first, again, other = (bootstrap(np.arange(30), seed, 5).draws for seed in (1, 1, 2))
     assert np.array_equal(first, again) and not np.array_equal(first, other)
-
-
-def test_a_random_split_leaves_out_a_fifth_of_each_outcome():
-    outcome = np.arange(200) < 40
-    draws = random_splits(np.arange(200) // 2, outcome, 0, 50).draws
-    assert draws.shape == (51, 100) and (draws[0] == 1).all()
-    assert (draws[1:, :20].sum(axis=1) == 16).all() and (draws[1:, 20:].sum(axis=1) == 64).all()
-    assert len(np.unique(draws, axis=0)) == 51
 
 
 def test_the_percentile_interval_leaves_out_two_and_a_half_percent_on_each_side():

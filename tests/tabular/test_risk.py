@@ -7,8 +7,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 import nlp_toolkit as nt
 from nlp_toolkit.report.risk_charts import net_benefit
+from nlp_toolkit.stats.newton import fit_logistic
 from nlp_toolkit.tabular.models.forest import Forest, schedule
-from nlp_toolkit.tabular.models.newton import fit_logistic
 from nlp_toolkit.tabular.registry import KINDS
 from nlp_toolkit.tabular.table import Recipe
 from nlp_toolkit.tabular.task import Cases

@@ -16,7 +16,7 @@ from nlp_toolkit.stats.metrics import REFITTED, metric_table
 from nlp_toolkit.stats.resampling import Bootstrap, bootstrap
 from nlp_toolkit.tabular.models.logistic import LogisticRisk
 from nlp_toolkit.tabular.task import Cases
-from nlp_toolkit.tabular.validation import auc_lost, validate
+from nlp_toolkit.tabular.validation import auc_lost, random_splits, validate
 
 ROWS = 160
 RESAMPLES = 32
@@ -191,3 +191,21 @@ def test_peoples_labels_get_the_intervals_of_a_test_set(frame):
     gains = [measure(truth, risk["forest"]) - measure(truth, risk["logistic"]) for measure in measures]
     assert found["difference"].tolist() == pytest.approx(gains)
     assert (found["low"] < found["difference"]).all() and (found["difference"] < found["high"]).all()
+
+
+def test_a_random_split_leaves_out_a_fifth_of_each_outcome():
+    outcome = np.arange(200) < 40
+    draws = random_splits(np.arange(200) // 2, outcome, 0, 50).draws
+    assert draws.shape == (51, 100) and (draws[0] == 1).all()
+    assert (draws[1:, :20].sum(axis=1) == 16).all() and (draws[1:, 20:].sum(axis=1) == 64).all()
+    assert len(np.unique(draws, axis=0)) == 51
+
+
+def test_tuning_holds_out_a_quarter_of_whole_patients_unless_there_are_too_few():
+    y = (np.arange(200) < 40).astype(float)
+    cases = Cases(np.zeros((200, 1)), y, np.ones(200), np.arange(200) // 2, np.arange(1), False, "none", 1, 0)
+    train, test = cases.for_tuning()
+    assert (len(test.y), test.y.sum()) == (50, 10)
+    assert not set(train.patients) & set(test.patients)
+    train, test = cases.where(np.isin(cases.patients, [0, 99])).for_tuning()
+    assert set(train.y) == {0, 1} and len(test.y)
