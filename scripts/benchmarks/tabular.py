@@ -27,11 +27,8 @@ def _r(options: Namespace, expression: str) -> float:
         'loadNamespace("rms"); loadNamespace("ranger")'
     )
     script = f'invisible({{{setup}}}); cat(system.time({expression})[["elapsed"]])'
-    return float(
-        subprocess.run(
-            ["Rscript", "-e", script, options.data / "tab_indo_rct.csv"], capture_output=True, check=True
-        ).stdout
-    )
+    arguments = ["Rscript", "-e", script, options.data / "tab_indo_rct.csv"]
+    return float(subprocess.run(arguments, capture_output=True, check=True).stdout)
 
 
 def _cases(x: np.ndarray, y: np.ndarray, select: bool = False, trees: int = 500) -> Cases:
@@ -44,11 +41,10 @@ def _trial(options: Namespace) -> Cases:
 
 
 def bootstrap(options: Namespace) -> None:
-    file, theirs = (
-        options.data / "tab_indo_rct.csv",
-        _r(options, "rms::validate(rms::lrm(f, d, x=TRUE, y=TRUE), B=5000)"),
-    )
-    table, cases = nt.read_table(file), _trial(options)
+    file = options.data / "tab_indo_rct.csv"
+    theirs = _r(options, "rms::validate(rms::lrm(f, d, x=TRUE, y=TRUE), B=5000)")
+    table = nt.read_table(file)
+    cases = _trial(options)
 
     def study() -> None:
         nt.risk(table, "outcome", ["logistic"], predictors=PREDICTORS, bootstrap=5000, no_patient=True)
@@ -80,7 +76,7 @@ def bootstrap(options: Namespace) -> None:
     }
     print(
         f"rms::validate on one core: {theirs:.1f} s",
-        *(f"{name}: {own:.2f} s, {theirs / own:.1f}x" for name, own in times.items()),
+        *(f"{name}: {ours:.2f} s, {theirs / ours:.1f}x" for name, ours in times.items()),
         sep="\n",
     )
 
@@ -97,7 +93,8 @@ def forest(options: Namespace) -> None:
             roc_auc_score(cases.y[drawn == 0], model.predict_proba(cases.x[drawn == 0])[:, 1])
 
     validate("forest", cases, resampling.bootstrap(cases.patients, 0, 2), 1)
-    ours, theirs = seconds(lambda: validate("forest", cases, sample, 1)) / 20, seconds(loop) / 20
+    ours = seconds(lambda: validate("forest", cases, sample, 1)) / 20
+    theirs = seconds(loop) / 20
     fit = (
         "ranger::ranger(x=d[i, all.vars(f)[-1]], y=factor(d$outcome[i]), num.trees=500, probability=TRUE, "
         "num.threads=1)"
@@ -119,15 +116,18 @@ def elimination(options: Namespace) -> None:
 
     def peer(matrix) -> None:
         """RFE's loop. RFE itself takes one step size only."""
-        used, y = np.arange(4500), cases.y[:1875]
+        used = np.arange(4500)
+        y = cases.y[:1875]
         for count in schedule(4500)[1:]:
             model = RandomForestClassifier(RANKING_TREES, min_samples_split=10).fit(matrix[:1875][:, used], y)
             used = used[np.argsort(-model.feature_importances_)[:count]]
         for rows in (1875, 2500):
             RandomForestClassifier(RANKING_TREES, min_samples_split=10).fit(matrix[:rows][:, used], cases.y[:rows])
 
-    ours, memory = seconds(lambda: Forest.fit(cases)), psutil.Process().memory_info().rss / 2**20
-    dense, sparse = seconds(lambda: peer(x.astype(np.float32))), seconds(lambda: peer(csc_matrix(x)))
+    ours = seconds(lambda: Forest.fit(cases))
+    memory = psutil.Process().memory_info().rss / 2**20
+    dense = seconds(lambda: peer(x.astype(np.float32)))
+    sparse = seconds(lambda: peer(csc_matrix(x)))
     print(
         f"{ours:.1f} s, {memory:.0f} MB after; scikit-learn {dense:.1f} s dense ({dense / ours:.1f}x), "
         f"{sparse:.1f} s sparse ({sparse / ours:.1f}x)"
