@@ -1,10 +1,11 @@
 """From several files to one row per case."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from nlp_toolkit.arrays import Strings
 from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.dates import parse_dates
 from nlp_toolkit.data.labels import YES_NO, parse_label
@@ -15,7 +16,7 @@ from nlp_toolkit.phrasing import listing
 
 ID_NAMES = ("case_id", "record_id", "report_id", "id", "patient_id")
 RULES = ("first", "last", "min", "max", "sum", "mean", "pool", "earliest")
-ROWS_MERGED = "procedures"
+ROWS_MERGED = "procedures"  # the column that counts the rows of a case, which are most often operations
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Recipe:
 
         Of `labels`, such as the outcome, a model's answers are kept apart from people's.
         """
-        if unknown := set(self.merge.values()) - set(RULES):
+        unknown = set(self.merge.values()) - set(RULES)
+        if unknown:
             raise InputError(f"A merge rule must be one of {listing(RULES)}, not {unknown.pop()!r}.")
         tables = [apart_from_model(table.apply(as_text) if self.id else table, labels) for table in tables]
         counts = {"Rows in the first table": len(tables[0])} | tables[0].attrs.get("counts", {})
@@ -49,33 +51,28 @@ class Recipe:
             counts[f"Cases with no row in table {number}"] = int((~keys.isin(other_keys)).sum())
             counts[f"Ids in table {number} that match no case"] = int((~other_keys.isin(keys)).sum())
             other = other.set_axis(other_keys).reindex(keys).fillna("").set_axis(cases.index)
-            keys_here = set(map(column_key, cases.columns))
-            shared = [name for name in other.columns if column_key(name) in keys_here]
-            for name in (name for name in shared if column_key(name) != column_key(self.id)):
-                same = require_column(cases, name, "id")
-                mine, theirs = cases[same].str.strip(), other[name].str.strip()
-                if (clash := (mine != "") & (theirs != "") & (mine.str.casefold() != theirs.str.casefold())).any():
-                    raise InputError(
-                        f"Table {number} has a column {name!r} too, and differs in {rows_of(cases, clash.to_numpy())} "
-                        "of the first. Delete the one that you do not want. If it is a prediction of the outcome, do "
-                        "not just rename it: it would give the outcome away."
-                    )
-                cases = cases.assign(**{same: mine.mask(mine == "", theirs)})
-            cases = pd.concat([cases, other.drop(columns=shared)], axis="columns")
+            cases = _side_by_side(cases, other, self.id, number)
         return cases, counts
 
     def _one_row_each(self, table: pd.DataFrame, number: int) -> tuple[pd.DataFrame, pd.Series]:
+        """The table with the rows of each case merged, and its ids as they are matched."""
         id = require_column(table, self.id or "", "id")
         keys = table[id].str.strip().str.casefold()
-        if (blank := (keys == "").to_numpy()).any():
+        blank = (keys == "").to_numpy()
+        if blank.any():
             raise InputError(f"The id is blank in {rows_of(table, blank)} of table {number}. Fill it in.")
-        rules = {column: rule for name, rule in self.merge.items() if (column := find_column(table, name))}
-        if items := [column for name in self.items if (column := find_column(table, name))]:
-            table = _repeated(table, items, self.quantity and find_column(table, self.quantity))
-            table, rules = table if number == 1 else table[[id, *items]], rules | dict.fromkeys(items, "pool")
+        rules = {column: self.merge[name] for name, column in _found(table, self.merge).items()}
+        items = list(_found(table, self.items).values())
+        if items:
+            quantity = find_column(table, self.quantity) if self.quantity else None
+            table = _repeated(table, items, quantity)
+            if number > 1:  # the other columns of a list of items describe an item, and not a case
+                table = table[[id, *items]]
+            rules |= dict.fromkeys(items, "pool")
             rules = {name: rule for name, rule in rules.items() if name in table}
         if not rules:
-            if (twice := keys.duplicated(keep=False).to_numpy()).any():
+            twice = keys.duplicated(keep=False).to_numpy()
+            if twice.any():
                 raise InputError(
                     f"Ids repeat in {rows_of(table, twice)} of table {number}. Say how to combine them with a rule in "
                     "`merge`, name a list of items with `items`, or predict with `by_patient` for a registry."
@@ -83,7 +80,8 @@ class Recipe:
             return table, keys
         merged = _merged(table, keys, rules, self.day_first)
         if not items:
-            name = ROWS_MERGED + f"_{number}" * (number > 1 or bool(find_column(table, ROWS_MERGED)))
+            needs_number = number > 1 or find_column(table, ROWS_MERGED)
+            name = f"{ROWS_MERGED}_{number}" if needs_number else ROWS_MERGED
             merged[name] = keys.groupby(keys.to_numpy()).size().astype("str")
         first = ~keys.duplicated()
         return merged.loc[keys[first]].set_axis(table.index[first]), keys[first]
@@ -98,6 +96,33 @@ def default_id(tables: Sequence[pd.DataFrame]) -> str | None:
     return None
 
 
+def _found(table: pd.DataFrame, names: Iterable[str]) -> dict[str, str]:
+    """The table's own spelling of each name that it has."""
+    columns = {name: find_column(table, name) for name in names}
+    return {name: column for name, column in columns.items() if column}
+
+
+def _side_by_side(cases: pd.DataFrame, other: pd.DataFrame, id: str, number: int) -> pd.DataFrame:
+    """Of tables with the same rows. A column that both have must agree, and `other` fills its blanks."""
+    known = set(map(column_key, cases.columns))
+    shared = [name for name in other.columns if column_key(name) in known]
+    for name in shared:
+        if column_key(name) == column_key(id):
+            continue
+        column = require_column(cases, name, "id")
+        first = cases[column].str.strip()
+        second = other[name].str.strip()
+        clash = (first != "") & (second != "") & (first.str.casefold() != second.str.casefold())
+        if clash.any():
+            raise InputError(
+                f"Table {number} has a column {name!r} too, and differs in {rows_of(cases, clash.to_numpy())} "
+                "of the first. Delete the one that you do not want. If it is a prediction of the outcome, do "
+                "not just rename it: it would give the outcome away."
+            )
+        cases = cases.assign(**{column: first.mask(first == "", second)})
+    return pd.concat([cases, other.drop(columns=shared)], axis="columns")
+
+
 def _repeated(table: pd.DataFrame, items: list[str], quantity: str | None) -> pd.DataFrame:
     """Each item as "name*count", which is how a pooled list holds it."""
     counts = as_numbers(table[quantity]) if quantity else pd.Series(1.0, table.index)
@@ -105,35 +130,45 @@ def _repeated(table: pd.DataFrame, items: list[str], quantity: str | None) -> pd
         raise InputError(f"{quantity!r} must hold numbers. Choose another column with `quantity`.")
     names = {name: table[name].str.strip().str.replace(r"[;|,]", " ", regex=True) for name in items}
     suffix = "*" + counts.fillna(1).map("{:f}".format)
-    counted = {name: (own + suffix).where(own != "", "") for name, own in names.items()}
+    counted = {name: (item + suffix).where(item != "", "") for name, item in names.items()}
     return table.assign(**counted).drop(columns=quantity or [])
 
 
 def _merged(table: pd.DataFrame, keys: pd.Series, rules: dict[str, str], day_first: bool | None) -> pd.DataFrame:
     """Rows count in order of the `earliest` column if there is one, and otherwise as they stand."""
-    table = table.apply(lambda column: column.str.strip()).assign(**{"\0key": keys})
-    for name in (name for name, rule in rules.items() if rule == "earliest"):
-        table = table.iloc[parse_dates(table[name], day_first).reset_index(drop=True).sort_values(kind="stable").index]
-    keys, merged = table.pop("\0key").to_numpy(), {}
-    for name, column in table.items():
-        rule, values = rules.get(str(name)), column.where(column != "")
-        if rule in ("min", "max", "sum", "mean"):
-            groups = _numbers(column, rule).groupby(keys)
-            merged[name] = as_text(groups.agg(rule).where(groups.count() > 0))
-        elif rule == "pool":
-            merged[name] = column.groupby(keys).agg(lambda own: ";".join(filter(None, own)))
-        elif rule is None and (differs := values.str.casefold().groupby(keys).transform("nunique") > 1).any():
+    table = table.apply(lambda column: column.str.strip())
+    case = keys.to_numpy()
+    for name, rule in rules.items():
+        if rule == "earliest":
+            dates = parse_dates(table[name], day_first).reset_index(drop=True)
+            order = dates.sort_values(kind="stable").index
+            table = table.iloc[order]
+            case = case[order]
+    return pd.DataFrame({name: _merged_column(table, name, case, rules.get(str(name))) for name in table.columns})
+
+
+def _merged_column(table: pd.DataFrame, name: str, case: Strings, rule: str | None) -> pd.Series:
+    """One value for each case. With no rule, its rows must agree."""
+    column = table[name]
+    if rule in ("min", "max", "sum", "mean"):
+        groups = _numbers(column, rule).groupby(case)
+        return as_text(groups.agg(rule).where(groups.count() > 0))
+    if rule == "pool":
+        return column.groupby(case).agg(lambda cells: ";".join(filter(None, cells)))
+    values = column.where(column != "")
+    if rule is None:
+        differs = values.str.casefold().groupby(case).transform("nunique") > 1
+        if differs.any():
             raise InputError(
                 f"{name!r} differs within a case, in {rows_of(table, differs.to_numpy())}. Give it a "
                 f"rule in `merge`, one of: {listing(RULES)}."
             )
-        else:
-            merged[name] = values.groupby(keys).agg("last" if rule == "last" else "first").fillna("")
-    return pd.DataFrame(merged)
+    return values.groupby(case).agg("last" if rule == "last" else "first").fillna("")
 
 
 def _numbers(column: pd.Series, rule: str) -> pd.Series:
-    if (numbers := as_numbers(column)) is not None:
+    numbers = as_numbers(column)
+    if numbers is not None:
         return numbers
     label = parse_label(column, str(column.name))
     if label.classes != YES_NO:

@@ -23,13 +23,17 @@ def read_cases(folder: Path, paths: Sequence[Path], sheet: str | None, encoding:
 
 def cases_for(models: RiskModels, tables: Tables) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
     """The joined table, its ids and its counts. One plain table needs no id column."""
-    tables, recipe = [tables] if isinstance(tables, pd.DataFrame) else tables, models.recipe
-    if len(tables) == 1 and not recipe.merge and not recipe.items and not find_column(tables[0], recipe.id or ""):
+    if isinstance(tables, pd.DataFrame):
+        tables = [tables]
+    recipe = models.recipe
+    is_plain = len(tables) == 1 and not recipe.merge and not recipe.items
+    if is_plain and not find_column(tables[0], recipe.id or ""):
         recipe = replace(recipe, id=None)
     # A model of format 1 may read a language model's answers from the column that they are moved to.
     moved = [variable.name.removesuffix("_model") for variable in models.variables if variable.name.endswith("_model")]
     table, counts = recipe.apply(tables, [models.outcome, *moved])
-    return table, case_ids(table, recipe, models.patient and find_column(table, models.patient)), counts
+    patient = find_column(table, models.patient) if models.patient else None
+    return table, case_ids(table, recipe, patient), counts
 
 
 def predict_risk(models: RiskModels, tables: Tables, model: str | None) -> pd.DataFrame:
