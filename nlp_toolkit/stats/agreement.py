@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
+from nlp_toolkit.arrays import Floats, Numbers
 from nlp_toolkit.stats.intervals import UNDEFINED, Interval
 from nlp_toolkit.stats.resampling import RESAMPLES, TAIL
 
-Array = np.ndarray
 BANDS = {0.2: "slight", 0.4: "fair", 0.6: "moderate", 0.8: "substantial", np.inf: "almost perfect"}
 COEFFICIENTS = ("fleiss_kappa", "krippendorff_alpha", "gwet_ac1", "raw_agreement")
 
@@ -20,14 +20,16 @@ COEFFICIENTS = ("fleiss_kappa", "krippendorff_alpha", "gwet_ac1", "raw_agreement
 class Sums(NamedTuple):
     """All that the coefficients need of a set of reports. Each field has a row for each set."""
 
-    reports: Array
-    disagreement: Array  # the share of a report's pairs of ratings that differ
-    distance: Array  # between a report's pairs of ratings, as Krippendorff counts it
-    shares: Array  # of a report's ratings, with a column for each class
-    ratings: Array  # with a column for each class
+    reports: Floats
+    disagreement: Floats  # the share of a report's pairs of ratings that differ
+    distance: Floats  # between a report's pairs of ratings, as Krippendorff counts it
+    shares: Floats  # of a report's ratings, with a column for each class
+    ratings: Floats  # with a column for each class
 
 
-def coefficients(counts: Array, seed: int, level: str = "nominal", values: Array | None = None) -> dict[str, Interval]:
+def coefficients(
+    counts: Numbers, seed: int, level: str = "nominal", values: Numbers | None = None
+) -> dict[str, Interval]:
     """Each of COEFFICIENTS, with its interval.
 
     Fleiss' kappa is Gwet's generalisation to unequal numbers of raters, and equals Fleiss' where they are equal.
@@ -58,12 +60,12 @@ def coefficients(counts: Array, seed: int, level: str = "nominal", values: Array
     return {name: Interval(*figures) for name, *figures in zip(COEFFICIENTS, estimates, lows, highs, strict=True)}
 
 
-def against_rest(counts: Array, code: int) -> Array:
+def against_rest(counts: Numbers, code: int) -> Floats:
     """The counts of one class and of all the others together, whose kappa is that class's."""
     return np.c_[counts[:, code], counts.sum(axis=1) - counts[:, code]]
 
 
-def kappa_test(counts: Array, kappa: float) -> tuple[float, float]:
+def kappa_test(counts: Numbers, kappa: float) -> tuple[float, float]:
     """z and p against chance agreement (Fleiss, Nee and Landis 1979)."""
     if np.isnan(kappa):
         return np.nan, np.nan
@@ -85,11 +87,11 @@ def band(kappa: float) -> str:
     return "less than chance" if kappa < 0 else next(name for top, name in BANDS.items() if kappa <= top)
 
 
-def _rated_twice(counts: Array) -> Array:
+def _rated_twice(counts: Numbers) -> Floats:
     return counts[counts.sum(axis=1) > 1]
 
 
-def _class_distances(totals: Array, level: str, values: Array | None) -> Array:
+def _class_distances(totals: Numbers, level: str, values: Numbers | None) -> Floats:
     """Krippendorff's squared distance between each two classes."""
     if level == "nominal" or len(totals) == 2:
         return 1 - np.eye(len(totals))
@@ -102,7 +104,7 @@ def _class_distances(totals: Array, level: str, values: Array | None) -> Array:
     return gaps**2
 
 
-def _terms(counts: Array, distances: Array) -> Array:
+def _terms(counts: Numbers, distances: Floats) -> Floats:
     """What each report (row) adds to the fields of `Sums` (columns)."""
     raters = counts.sum(axis=1)
     agreeing_pairs = (counts * (counts - 1)).sum(axis=1)
@@ -111,7 +113,7 @@ def _terms(counts: Array, distances: Array) -> Array:
     return np.c_[np.ones(len(counts)), disagreement, distance, counts / raters[:, None], counts]
 
 
-def _coefficients(summed_terms: Array, distances: Array, totals: Array) -> Array:
+def _coefficients(summed_terms: Floats, distances: Floats, totals: Numbers) -> Floats:
     """COEFFICIENTS (columns) for each row of weighted sums of `_terms`. `totals` are the real ratings of each class."""
     sums = Sums(*summed_terms[:, :3].T, *np.hsplit(summed_terms[:, 3:], 2))
     disagreement = sums.disagreement / sums.reports
@@ -133,7 +135,7 @@ def _coefficients(summed_terms: Array, distances: Array, totals: Array) -> Array
     return np.c_[kappa, alpha, ac1, 1 - disagreement]
 
 
-def _unseen_reports(counts: Array, distances: Array) -> Array:
+def _unseen_reports(counts: Numbers, distances: Floats) -> Floats:
     """A report split between the commonest class and the furthest from it, and one that all put in the rarest."""
     raters = int(np.median(counts.sum(axis=1)))
     totals = counts.sum(axis=0)

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, triu
 
+from nlp_toolkit.arrays import Bools, Floats, Ints, Numbers
 from nlp_toolkit.stats.resampling import Z
 
-Array = np.ndarray
 WEIGHTS = ("unweighted", "linear", "quadratic")
 # The large-sample interval needs this many disagreements, and as many agreements outside the commonest class.
 ENOUGH_REPORTS = 30
 
 
-def cohen_kappa(tables: csr_array, values: Array, weights: str = "unweighted") -> pd.DataFrame:
+def cohen_kappa(tables: csr_array, values: Numbers, weights: str = "unweighted") -> pd.DataFrame:
     """A row for each table. `values` place the classes on a scale, for the weights.
 
     The interval is that of Fleiss, Cohen and Everitt (1969). With few reports it is too narrow, so there each limit
@@ -38,7 +38,7 @@ def cohen_kappa(tables: csr_array, values: Array, weights: str = "unweighted") -
     return pd.DataFrame(figures).assign(n=tables.sum(axis=1).round().astype(int))
 
 
-def pair_tables(report: Array, rater: Array, code: Array, classes: int) -> tuple[Array, csr_array]:
+def pair_tables(report: Ints, rater: Ints, code: Ints, classes: int) -> tuple[Ints, csr_array]:
     """Each pair of raters who share a report, and their table. Nobody may rate a report twice."""
     raters = rater.max() + 1
     said = csr_array((np.ones(len(code)), (report, rater * classes + code)), (report.max() + 1, raters * classes))
@@ -50,7 +50,7 @@ def pair_tables(report: Array, rater: Array, code: Array, classes: int) -> tuple
     return np.column_stack(np.divmod(pairs, raters)), tables
 
 
-def tables_against_rest(counts: Array, report: Array, rater: Array, code: Array) -> csr_array:
+def tables_against_rest(counts: Numbers, report: Ints, rater: Ints, code: Ints) -> csr_array:
     """For each rater, a table against another rater of the same report, drawn at random."""
     classes = counts.shape[1]
     others = counts[report]
@@ -61,7 +61,7 @@ def tables_against_rest(counts: Array, report: Array, rater: Array, code: Array)
     return csr_array((share, (rater[rating], cell)), (rater.max() + 1, classes**2))
 
 
-def _kappa(tables: csr_array, distances: Array) -> tuple[Array, Array, Array]:
+def _kappa(tables: csr_array, distances: Floats) -> tuple[Floats, Floats, Floats]:
     """Each table's kappa, its standard error, and the weighted share of agreement."""
     count = tables.shape[0]
     classes = len(distances)
@@ -71,13 +71,13 @@ def _kappa(tables: csr_array, distances: Array) -> tuple[Array, Array, Array]:
     reports = tables.sum(axis=1)
     share = cells.data / reports[table]
 
-    def mean(of_cells: Array) -> Array:
+    def mean(of_cells: Numbers) -> Numbers:
         return np.bincount(table, share * of_cells, count)
 
-    def distance_to_chance(own: Array, other: Array) -> Array:
+    def distance_to_chance(classes_given: Ints, other: Ints) -> Floats:
         """From one rater's class in each cell to a random rating of the other rater's."""
         others_shares = csr_array((share, (table, other)), (count, classes))
-        return (others_shares @ distances)[table, own]
+        return (others_shares @ distances)[table, classes_given]
 
     distance = distances[first, second]
     from_first = distance_to_chance(first, second)
@@ -91,7 +91,7 @@ def _kappa(tables: csr_array, distances: Array) -> tuple[Array, Array, Array]:
     return kappa, error, 1 - observed
 
 
-def _unseen_reports(tables: csr_array, distances: Array) -> tuple[Array, csr_array, csr_array]:
+def _unseen_reports(tables: csr_array, distances: Floats) -> tuple[Bools, csr_array, csr_array]:
     """Which tables have few reports; and for each, a table of one disagreement and a table of one agreement."""
     classes = len(distances)
     every = np.arange(tables.shape[0])
@@ -110,7 +110,7 @@ def _unseen_reports(tables: csr_array, distances: Array) -> tuple[Array, csr_arr
     rarer_agreements = np.bincount(cells.row, cells.data * (agree & (first != commonest[cells.row])), len(every))
     few = np.minimum(disagreements, rarer_agreements) < ENOUGH_REPORTS
 
-    def one_report(first_class: Array, second_class: Array) -> csr_array:
+    def one_report(first_class: Ints, second_class: Ints) -> csr_array:
         return csr_array((np.ones(len(every)), (every, first_class * classes + second_class)), tables.shape)
 
     either_way = (one_report(commonest, furthest) + one_report(furthest, commonest)) / 2

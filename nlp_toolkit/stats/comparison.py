@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, ndtr, stdtr, stdtrit
 
+from nlp_toolkit.arrays import Bools, Floats, Ints, Numbers
 from nlp_toolkit.stats.intervals import bounded_interval, effective_patients, rarer_patients, variance_of_mean
 from nlp_toolkit.stats.metrics import mean_over_classes, resampled_auc
 from nlp_toolkit.stats.resampling import TAIL, Bootstrap, Z, interval, resampled_variance
 
-Array = np.ndarray
 NEGLIGIBLE = 1e-12  # a difference or a standard error this small is rounding
 # A sample can easily lack three patients whom only one model misses (the rule of three), and shows no variance for
 # them. So a difference in ranking is never given a margin of less than three patients.
@@ -24,7 +24,7 @@ class Difference(NamedTuple):
 
 
 def auc_difference(
-    codes: Array, first: Array, second: Array, classes: list[int], sample: Bootstrap
+    codes: Ints, first: Floats, second: Floats, classes: list[int], sample: Bootstrap
 ) -> tuple[str, Difference]:
     """The test's name, and the first model's AUC minus the second's. Each has a column of probabilities for each class.
 
@@ -36,7 +36,7 @@ def auc_difference(
         (code,) = classes
         return "DeLong", delong(codes == code, first[:, code], second[:, code])
 
-    def mean_auc(probability: Array) -> Array:
+    def mean_auc(probability: Floats) -> Floats:
         return mean_over_classes([resampled_auc(codes == code, probability[:, code], sample) for code in classes])
 
     patients = [rarer_patients(codes == code, sample.patient) for code in classes]
@@ -45,14 +45,14 @@ def auc_difference(
     return "patient bootstrap", ranking_difference(mean_auc(first) - mean_auc(second), fewest * dilution)
 
 
-def accuracy_difference(first_right: Array, second_right: Array, sample: Bootstrap) -> tuple[str, Difference]:
+def accuracy_difference(first_right: Bools, second_right: Bools, sample: Bootstrap) -> tuple[str, Difference]:
     """The test's name, and the first model's accuracy minus the second's."""
     estimate, low, high, _ = mean_difference(first_right, second_right, sample.patient)
     test = "clustered McNemar" if sample.repeats else "McNemar"
     return test, Difference(estimate, low, high, mcnemar(first_right, second_right, sample.patient))
 
 
-def mean_difference(first: Array, second: Array, patient: Array) -> Difference:
+def mean_difference(first: Numbers, second: Numbers, patient: Ints) -> Difference:
     """Between the means of two values from 0 to 1 that each report has, with patients as clusters."""
     gain = first.astype(float) - second
     estimate = float(gain.mean())
@@ -62,7 +62,7 @@ def mean_difference(first: Array, second: Array, patient: Array) -> Difference:
     return Difference(estimate, 2 * low - 1, 2 * high - 1, _normal_p(estimate, variance))
 
 
-def delong(truth: Array, first: Array, second: Array) -> Difference:
+def delong(truth: Bools, first: Floats, second: Floats) -> Difference:
     """The difference in AUC, for independent reports (DeLong, DeLong and Clarke-Pearson 1988)."""
     patients = min(truth.sum(), (~truth).sum())
     if patients < 2:
@@ -75,7 +75,7 @@ def delong(truth: Array, first: Array, second: Array) -> Difference:
     return Difference(estimate, low, high, _normal_p(estimate, variance))
 
 
-def ranking_difference(differences: Array, patients: float) -> Difference:
+def ranking_difference(differences: Floats, patients: float) -> Difference:
     """A t test, from the difference in AUC or average precision in each resample of a test set.
 
     `patients` is the effective number that the figure rests on.
@@ -91,12 +91,12 @@ def ranking_difference(differences: Array, patients: float) -> Difference:
     return Difference(estimate, low, high, float(p))
 
 
-def resampled_difference(differences: Array) -> Difference:
+def resampled_difference(differences: Floats) -> Difference:
     """With a percentile interval. The p-value uses the bootstrap's standard error, as pROC does."""
     return Difference(*interval(differences), _normal_p(differences[0], resampled_variance(differences)))
 
 
-def mcnemar(first_right: Array, second_right: Array, patient: Array) -> float:
+def mcnemar(first_right: Bools, second_right: Bools, patient: Ints) -> float:
     """The exact test; where patients have several reports, Durkalski's for clustered pairs (2003)."""
     gain = first_right.astype(int) - second_right
     reports = np.bincount(patient)
@@ -108,7 +108,7 @@ def mcnemar(first_right: Array, second_right: Array, patient: Array) -> float:
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
-def benjamini_hochberg(p: Array) -> Array:
+def benjamini_hochberg(p: Floats) -> Floats:
     """Missing p-values stay missing, and do not count as tests."""
     from scipy.stats import false_discovery_control
 
@@ -123,7 +123,7 @@ def _ranking_limits(estimate: float, margin: float, patients: float) -> tuple[fl
     return max(estimate - margin, -1.0), min(estimate + margin, 1.0)
 
 
-def _share_below(values: Array, others: Array) -> Array:
+def _share_below(values: Floats, others: Floats) -> Floats:
     """For each value, the share of `others` below it. A tie counts as half."""
     others = np.sort(others)
     return (others.searchsorted(values, "left") + others.searchsorted(values, "right")) / (2 * len(others))

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Ints, Numbers
 from nlp_toolkit.stats.resampling import Z
 
-Array = np.ndarray
 PERMUTATIONS = 50_000
 EXACT_UP_TO = 8  # points, which have 40,320 orders
 ROUNDING = 1e-9
@@ -23,7 +23,7 @@ class Correlation(NamedTuple):
     p: float
 
 
-def spearman(x: Array, y: Array, adjust: Array | None = None, seed: int = 0) -> Correlation:
+def spearman(x: Numbers, y: Numbers, adjust: Numbers | None = None, seed: int = 0) -> Correlation:
     """With Bonett and Wright's interval (2000), and a permutation p-value that is exact up to eight points.
 
     Adjusted for a third variable, the residuals of `y` are permuted (Freedman and Lane 1983).
@@ -62,7 +62,7 @@ def _rho(table: pd.DataFrame) -> float:
     return float(result["r"].iloc[0])
 
 
-def _orders(points: int, seed: int) -> Array:
+def _orders(points: int, seed: int) -> Ints:
     """Every order of a few points, or random orders of more. The first is the order as given."""
     if points <= EXACT_UP_TO:
         return np.array(list(permutations(range(points))))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from nlp_toolkit.arrays import Floats, Numbers
 from nlp_toolkit.stats.resampling import TAIL
 
-Array = np.ndarray
 DRAWS = 20_000
 RATE = 0.8  # the prior's median
 RATE_SPREAD = 0.5  # its standard deviation on the log scale
@@ -13,7 +13,7 @@ LONE_NOISE = 0.3  # the relative error assumed for a size that was not repeated
 LEAST_ERROR = 1e-4  # a perfect AUC has no logarithm of its error
 
 
-def forecast(sizes: Array, aucs: list[Array], ahead: Array, patients: Array) -> Array:
+def forecast(sizes: Numbers, aucs: list[Floats], ahead: Numbers, patients: Numbers) -> Floats:
     """The estimate, low and high (rows) at each size `ahead`, from the AUCs of the repeats at each of `sizes`.
 
     A few points cannot pin down a floor, so curves are drawn from a wide prior and weighted by how well they fit.
@@ -27,13 +27,13 @@ def forecast(sizes: Array, aucs: list[Array], ahead: Array, patients: Array) -> 
     rate = RATE * random.lognormal(0, RATE_SPREAD, (DRAWS, 1))
     last_error = error[-1] * random.lognormal(0, 2 * precision[-1] ** -0.5, (DRAWS, 1))
 
-    def curves(at: Array) -> Array:
+    def curves(at: Numbers) -> Floats:
         return floor + np.maximum(last_error - floor, 0) * (at / sizes[-1]) ** -rate
 
     log_likelihood = -(np.log(curves(sizes) / error) ** 2 @ precision) / 2
     weights = np.exp(log_likelihood - log_likelihood.max())
 
-    def auc_at(errors: Array, share: float) -> Array:
+    def auc_at(errors: Floats, share: float) -> Floats:
         return 1 - np.quantile(errors, share, axis=0, weights=weights, method="inverted_cdf")
 
     doublings = np.log2(np.maximum(ahead / sizes[-1], 1))
@@ -43,14 +43,14 @@ def forecast(sizes: Array, aucs: list[Array], ahead: Array, patients: Array) -> 
     return np.array([auc_at(expected, 0.5), auc_at(possible, 1 - TAIL), auc_at(possible, TAIL)]).clip(0, 1)
 
 
-def _relative_noise(repeats: Array, error: float) -> float:
+def _relative_noise(repeats: Floats, error: float) -> float:
     """The standard error of the repeats' mean, as a share of 1 - AUC."""
     if len(repeats) == 1:
         return LONE_NOISE
     return repeats.std(ddof=1) / np.sqrt(len(repeats)) / error
 
 
-def _test_error(auc: float, patients: Array) -> float:
+def _test_error(auc: float, patients: Numbers) -> float:
     """The standard error of log(1 - AUC), by Hanley and McNeil (1982), with the rarer class as the positives."""
     positives = patients if len(patients) > 2 else patients.min(keepdims=True)
     negatives = patients.sum() - positives

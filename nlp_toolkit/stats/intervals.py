@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
+from nlp_toolkit.arrays import Bools, Floats, Ints, Numbers
 from nlp_toolkit.stats.resampling import TAIL, resampled_variance
-
-Array = np.ndarray
 
 
 class Interval(NamedTuple):
@@ -34,31 +33,31 @@ AT_THE_END = Unseen(mean=1, variance=0)  # an answer is wholly right or wholly w
 ANYWHERE = Unseen(mean=1 / 2, variance=1 / 12)  # uniform, as is the rank of a positive that scores like a negative
 
 
-def effective_patients(patient: Array) -> float:
+def effective_patients(patient: Ints) -> float:
     """From each report's patient: their number if all have equally many reports, and fewer if some dominate."""
     reports = np.bincount(patient).astype(float)
     return float(reports.sum() ** 2 / (reports @ reports)) if len(patient) else 0.0
 
 
-def rarer_patients(truth: Array, patient: Array) -> float:
+def rarer_patients(truth: Bools, patient: Ints) -> float:
     """The effective number of patients with the rarer outcome, on whom an AUC mostly rests."""
     return min(effective_patients(patient[truth]), effective_patients(patient[~truth]))
 
 
-def variance_of_mean(values: Array, patient: Array) -> float:
+def variance_of_mean(values: Numbers, patient: Ints) -> float:
     """The sampling variance of the mean over reports, with patients as clusters."""
     patient_residuals = np.bincount(patient, values - values.mean())
     return float(patient_residuals @ patient_residuals / len(values) ** 2)
 
 
-def mean_interval(values: Array, patient: Array) -> Interval:
+def mean_interval(values: Numbers, patient: Ints) -> Interval:
     """For the mean of reports' values from 0 to 1, such as a share, with patients as clusters."""
     if not len(values):
         return UNDEFINED
     return bounded_interval(float(values.mean()), variance_of_mean(values, patient), effective_patients(patient))
 
 
-def resampled_interval(values: Array, patients: float, below: Unseen = AT_THE_END) -> Interval:
+def resampled_interval(values: Numbers, patients: float, below: Unseen = AT_THE_END) -> Interval:
     """From a figure's value in each resample, of which the first is the data as they are."""
     return bounded_interval(float(values[0]), resampled_variance(values), patients, below)
 
@@ -73,7 +72,7 @@ def bounded_interval(estimate: float, variance: float, patients: float, below: U
     return Interval(estimate, min(low, estimate), max(high, estimate))
 
 
-def mean_of_intervals(intervals: list[Interval], resampled: list[Array]) -> Interval:
+def mean_of_intervals(intervals: list[Interval], resampled: list[Floats]) -> Interval:
     """For the mean over the classes whose figure is defined, from each one's interval and resampled values.
 
     The distances to the classes' limits are combined as standard errors would be: the method of variance estimates
@@ -89,7 +88,7 @@ def mean_of_intervals(intervals: list[Interval], resampled: list[Array]) -> Inte
     correlation = np.where(np.isnan(correlation), 1 / max(classes - 1, 1), correlation)
     np.fill_diagonal(correlation, 1)
 
-    def margin(limits: Array) -> float:
+    def margin(limits: Floats) -> float:
         distances = abs(limits - estimates)[defined]
         return float(np.sqrt(np.maximum(distances @ correlation @ distances, 0)) / classes)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from nlp_toolkit.arrays import Bools, Floats, Ints, Numbers
 from nlp_toolkit.stats.calibration import calibration_intervals, calibration_lines, log_odds_of
 from nlp_toolkit.stats.intervals import (
     ANYWHERE,
@@ -17,7 +18,6 @@ from nlp_toolkit.stats.intervals import (
 from nlp_toolkit.stats.ranking import score_refits, score_resamples
 from nlp_toolkit.stats.resampling import Bootstrap, bias_corrected_limits
 
-Array = np.ndarray
 CALIBRATION = ("calibration_intercept", "calibration_slope", "calibration_in_the_large")
 METRICS = (
     "auc", "average_precision", "prevalence", "accuracy", "sensitivity", "specificity", "ppv", "npv", "f1", "brier",
@@ -27,7 +27,7 @@ REFITTED = ("auc", "average_precision", "brier", "calibration_intercept", "calib
 
 
 def metric_table(
-    label: str, names: dict[int, str], codes: Array, probability: Array, answer: Array, sample: Bootstrap
+    label: str, names: dict[int, str], codes: Ints, probability: Floats, answer: Numbers, sample: Bootstrap
 ) -> pd.DataFrame:
     """Rows of `label, metric, estimate, low, high, n`: each class against the rest, and first their average."""
     rows = []
@@ -49,12 +49,12 @@ def metric_table(
 
 
 def metric_intervals(
-    truth: Array, probability: Array, answer: Array, patient: Array, resampled: dict[str, Array]
+    truth: Numbers, probability: Floats, answer: Numbers, patient: Ints, resampled: dict[str, Floats]
 ) -> dict[str, Interval]:
     """Each metric with its interval, for a yes/no truth and answer. `resampled` is from `resampled_metrics`."""
     right = answer == truth
 
-    def share_right(among: Array) -> Interval:
+    def share_right(among: Bools) -> Interval:
         return mean_interval(right[among], patient[among])
 
     # F1 rises with the share of right answers among reports that are positive or are called so.
@@ -76,7 +76,7 @@ def metric_intervals(
     }
 
 
-def auc_interval(codes: Array, probability: Array, classes: list[int], sample: Bootstrap) -> Interval:
+def auc_interval(codes: Ints, probability: Floats, classes: list[int], sample: Bootstrap) -> Interval:
     """The AUC of `metric_table` alone: of one class against the rest, or the mean over several."""
     resampled = [resampled_auc(codes == code, probability[:, code], sample) for code in classes]
     intervals = [
@@ -85,13 +85,13 @@ def auc_interval(codes: Array, probability: Array, classes: list[int], sample: B
     return _bounded_mean(intervals, resampled)
 
 
-def share_interval(hit: Array, sample: Bootstrap, among: Array | None = None) -> Interval:
+def share_interval(hit: Bools, sample: Bootstrap, among: Bools | None = None) -> Interval:
     """The share of reports that are hits, of all or of those `among`."""
     among = np.ones(len(hit), bool) if among is None else among
     return mean_interval(hit[among], sample.patient[among])
 
 
-def resampled_metrics(truth: Array, probability: Array, answer: Array, sample: Bootstrap) -> dict[str, Array]:
+def resampled_metrics(truth: Numbers, probability: Floats, answer: Numbers, sample: Bootstrap) -> dict[str, Floats]:
     """Each metric in each resample, for a yes/no truth. Undefined values are NaN."""
     auc, average_precision, brier, tn, fp, fn, tp = _scores(truth, probability, answer, sample).T
     lines = calibration_lines(truth.astype(np.float64), log_odds_of(probability), sample.patient, sample.draws, True)
@@ -112,11 +112,11 @@ def resampled_metrics(truth: Array, probability: Array, answer: Array, sample: B
         }
 
 
-def resampled_auc(truth: Array, score: Array, sample: Bootstrap) -> Array:
+def resampled_auc(truth: Numbers, score: Floats, sample: Bootstrap) -> Floats:
     return _scores(truth, score, np.zeros(len(truth)), sample)[:, 0]
 
 
-def resampled_share(hit: Array, sample: Bootstrap, among: Array | None = None) -> Array:
+def resampled_share(hit: Bools, sample: Bootstrap, among: Bools | None = None) -> Floats:
     among = np.ones(len(hit), bool) if among is None else among
     per_patient = np.c_[np.bincount(sample.patient, hit & among), np.bincount(sample.patient, among)]
     hits, reports = np.array([draws @ per_patient for draws in sample.draws]).T
@@ -124,7 +124,9 @@ def resampled_share(hit: Array, sample: Bootstrap, among: Array | None = None) -
         return hits / reports
 
 
-def refitted_metrics(truth: Array, log_odds: Array, weightings: list[Array], calibration: list[bool]) -> list[Array]:
+def refitted_metrics(
+    truth: Numbers, log_odds: Floats, weightings: list[Numbers], calibration: list[bool]
+) -> list[Floats]:
     """REFITTED (columns) for each resample (rows), where each has log odds of its own: once under each weighting."""
     y = truth.astype(np.float64)
     risk = expit(log_odds)
@@ -135,14 +137,14 @@ def refitted_metrics(truth: Array, log_odds: Array, weightings: list[Array], cal
     ]
 
 
-def ranking_scores(truth: Array, score: Array) -> tuple[float, float]:
+def ranking_scores(truth: Numbers, score: Floats) -> tuple[float, float]:
     """AUC and average precision."""
     as_they_are = Bootstrap(np.zeros(len(truth), np.int64), np.ones((1, 1), np.uint8))
     auc, average_precision = _scores(truth, score, np.zeros(len(truth)), as_they_are)[0, :2]
     return float(auc), float(average_precision)
 
 
-def mean_ranking_scores(codes: Array, probability: Array) -> tuple[float, float]:
+def mean_ranking_scores(codes: Ints, probability: Floats) -> tuple[float, float]:
     """Of two classes, the second one's; of more, the mean of each against the rest."""
     classes = range(probability.shape[1]) if probability.shape[1] > 2 else [1]
     scores = [np.array(ranking_scores(codes == code, probability[:, code])) for code in classes]
@@ -150,18 +152,18 @@ def mean_ranking_scores(codes: Array, probability: Array) -> tuple[float, float]
     return float(auc), float(average_precision)
 
 
-def mean_over_classes(values: list[Array]) -> Array:
+def mean_over_classes(values: list[Floats]) -> Floats:
     """In each resample, over the classes for which the metric is defined."""
     with np.errstate(invalid="ignore"):
         return np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0)
 
 
-def _auc_interval(resampled: Array, truth: Array, patient: Array) -> Interval:
+def _auc_interval(resampled: Floats, truth: Numbers, patient: Ints) -> Interval:
     """A positive that a model misses does not rank last: it ranks anywhere among the negatives."""
     return resampled_interval(resampled, rarer_patients(truth, patient), below=ANYWHERE)
 
 
-def _class_mean(metric: str, intervals: list[Interval], resampled: list[Array]) -> Interval:
+def _class_mean(metric: str, intervals: list[Interval], resampled: list[Floats]) -> Interval:
     if metric in CALIBRATION:
         return mean_of_intervals(intervals, resampled)
     estimate, low, high = _bounded_mean(intervals, resampled)
@@ -173,7 +175,7 @@ def _class_mean(metric: str, intervals: list[Interval], resampled: list[Array]) 
     return Interval(estimate, low, high)
 
 
-def _bounded_mean(intervals: list[Interval], resampled: list[Array]) -> Interval:
+def _bounded_mean(intervals: list[Interval], resampled: list[Floats]) -> Interval:
     """Averaging shrinks the classes' margins but not their bias, so the limits also take in a bias-corrected pair."""
     if len(intervals) == 1:
         return intervals[0]
@@ -184,7 +186,7 @@ def _bounded_mean(intervals: list[Interval], resampled: list[Array]) -> Interval
     return Interval(estimate, float(low), float(high))
 
 
-def _scores(truth: Array, score: Array, answer: Array, sample: Bootstrap) -> Array:
+def _scores(truth: Numbers, score: Floats, answer: Numbers, sample: Bootstrap) -> Floats:
     order = np.argsort(-score, kind="stable")
     return score_resamples(
         truth[order].astype(np.float64),

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, stdtrit
 
+from nlp_toolkit.arrays import Bools, Floats, Ints
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.stats.resampling import TAIL, wilson
 
-Array = np.ndarray
 UNSEEN_ERRORS = 0.5  # added to the squared residuals: a small sample with no error does not show a perfect model
 NO_VARIANCE = 1e-18  # under this, the probabilities differ by rounding alone
 
@@ -21,9 +21,33 @@ class Prevalence(NamedTuple):
 
 
 def estimate_prevalence(probability: Any, y: Any, groups: Any = None) -> Prevalence:
-    """The share of positives, with a 95% interval. `y` is 0, 1, or missing where unlabelled; `groups` are patients.
+    """The share of positives among all reports, from a model's probabilities and some labels.
 
     The labelled reports must be a random sample, and their probabilities must come from fits that never saw them.
+    A poor model then costs precision, but does not bias the estimate.
+
+    Parameters
+    ----------
+    probability : array-like
+        The model's probability of the positive class, for every report.
+    y : array-like
+        Each report's label: 0, 1, or missing where it is unlabelled.
+    groups : array-like, optional
+        Each report's patient. By default, every report is of another patient.
+
+    Returns
+    -------
+    Prevalence
+        The `estimate`, and the `low` and `high` limits of its 95% interval.
+
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> probability = [0.9, 0.1, 0.1, 0.1] * 100
+    >>> y = [1, 0, 0, 0] * 10 + [None] * 360
+    >>> found = nt.estimate_prevalence(probability, y)
+    >>> round(found.estimate, 2), found.low < 0.25 < found.high
+    (0.25, True)
     """
     probability, y, patient = _checked(probability, y, groups)
     labelled = ~np.isnan(y)
@@ -31,7 +55,7 @@ def estimate_prevalence(probability: Any, y: Any, groups: Any = None) -> Prevale
     if labelled_patients < 2:
         raise InputError("An estimate needs labels for two patients or more. Label a random sample.")
 
-    def influence(values: Array, among: Array) -> Array:
+    def influence(values: Floats, among: Bools) -> Floats:
         """Each patient's part in the error of a mean."""
         return np.bincount(patient[among], values[among] - values[among].mean(), patient.max() + 1) / among.sum()
 
@@ -62,7 +86,7 @@ def estimate_prevalence(probability: Any, y: Any, groups: Any = None) -> Prevale
     return Prevalence(estimate, min(low, estimate), max(high, estimate))
 
 
-def _checked(probability: Any, y: Any, groups: Any) -> tuple[Array, Array, Array]:
+def _checked(probability: Any, y: Any, groups: Any) -> tuple[Floats, Floats, Ints]:
     """The probabilities, the labels and each report's patient, as arrays."""
     probability = _as_numbers(probability)
     y = _as_numbers(y)
@@ -76,7 +100,7 @@ def _checked(probability: Any, y: Any, groups: Any) -> tuple[Array, Array, Array
     return probability, y, patient
 
 
-def _as_numbers(values: Any) -> Array:
+def _as_numbers(values: Any) -> Floats:
     try:
         return pd.to_numeric(pd.Series(values).replace("", None)).to_numpy(float, na_value=np.nan)
     except (ValueError, TypeError):

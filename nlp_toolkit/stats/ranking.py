@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from nlp_toolkit.arrays import Floats, Ints
 from nlp_toolkit.kernels import kernel
 from nlp_toolkit.stats.calibration import calibration_lines
 
-Array = np.ndarray
-
 
 @kernel()
-def score_resamples(y: Array, probability: Array, answer: Array, patient: Array, draws: Array) -> Array:
+def score_resamples(y: Floats, probability: Floats, answer: Ints, patient: Ints, draws: Ints) -> Floats:
     """A row for each resample: AUC, average precision, Brier score, and the counts TN, FP, FN and TP.
 
     The reports come in falling order of probability.
@@ -43,7 +42,9 @@ def score_resamples(y: Array, probability: Array, answer: Array, patient: Array,
 
 
 @kernel()
-def score_refits(truth: Array, log_odds: Array, risk: Array, orders: Array, weights: Array, calibration: bool) -> Array:
+def score_refits(
+    truth: Floats, log_odds: Floats, risk: Floats, orders: Ints, weights: Ints, calibration: bool
+) -> Floats:
     """A row for each fit: AUC, average precision, Brier score, and the calibration intercept and slope.
 
     `log_odds`, `risk` and `weights` have a row for each fit, and `orders` lists its cases by falling risk.
@@ -53,25 +54,25 @@ def score_refits(truth: Array, log_odds: Array, risk: Array, orders: Array, weig
     # A fit's weighted cases, in its order.
     cases = np.empty(len(truth), np.int64)
     y = np.empty(len(truth))
-    own_risk = np.empty(len(truth))
-    own_log_odds = np.empty(len(truth))
+    fit_risk = np.empty(len(truth))
+    fit_log_odds = np.empty(len(truth))
     for fit in range(len(weights)):
         count = 0
         for case in orders[fit]:
             if weights[fit, case]:
                 cases[count] = case
                 y[count] = truth[case]
-                own_risk[count] = risk[fit, case]
-                own_log_odds[count] = log_odds[fit, case]
+                fit_risk[count] = risk[fit, case]
+                fit_log_odds[count] = log_odds[fit, case]
                 count += 1
-        if count == 0 or np.isnan(own_log_odds[0]):
+        if count == 0 or np.isnan(fit_log_odds[0]):
             continue
-        own_weights = weights[fit : fit + 1]
-        ranked = score_resamples(y[:count], own_risk[:count], no_answers, cases[:count], own_weights)
+        fit_weights = weights[fit : fit + 1]
+        ranked = score_resamples(y[:count], fit_risk[:count], no_answers, cases[:count], fit_weights)
         for column in range(3):
             scores[fit, column] = ranked[0, column]
         if calibration:
-            line = calibration_lines(y[:count], own_log_odds[:count], cases[:count], own_weights, False)
+            line = calibration_lines(y[:count], fit_log_odds[:count], cases[:count], fit_weights, False)
             scores[fit, 3] = line[0, 0]
             scores[fit, 4] = line[0, 1]
     return scores
