@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
+
+if TYPE_CHECKING:
+    from nlp_toolkit.models.fitted import Fitted
+    from nlp_toolkit.models.storage import ModelSet
 
 
 class ReportComponent:
     """Fills `doc.cats`: `label` for a yes/no label, and otherwise `label=class`. An empty report gets nothing."""
 
     def __init__(self, path: str, model: str | None) -> None:
-        self.path, self.model = Path(path), model
-        self._models: Any = None
+        self.path = Path(path)
+        self.model = model
+        self._models: ModelSet | None = None
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -25,28 +30,36 @@ class ReportComponent:
         for batch in minibatch(docs, batch_size):
             corpus = build_corpus([doc.text for doc in batch], self.models.rules)
             for fitted in self.models.choose(self.model):
-                names = {code: f"{fitted.label}={name}" for code, name in enumerate(fitted.classes)}
-                names = {1: fitted.label} if fitted.yes_no else names
-                for doc, empty, row in zip(
-                    batch, corpus.empty, fitted.answer(corpus).probability.tolist(), strict=True
-                ):
-                    doc.cats.update({} if empty else {name: row[code] for code, name in names.items()})
+                categories = _categories(fitted)
+                probabilities = fitted.answer(corpus).probability.tolist()
+                for doc, empty, probability in zip(batch, corpus.empty, probabilities, strict=True):
+                    if not empty:
+                        doc.cats.update({name: probability[code] for code, name in categories.items()})
             yield from batch
 
     @property
-    def models(self) -> Any:
+    def models(self) -> "ModelSet":
         """Loaded on first use: spaCy imports every registered component, and builds one before `from_disk`."""
         from nlp_toolkit.models.storage import load_models
 
-        self._models = self._models or load_models(self.path)
+        if self._models is None:
+            self._models = load_models(self.path)
         return self._models
 
     def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
         self.models.save(path)
 
     def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> Self:
-        self.path, self._models = Path(path), None
+        self.path = Path(path)
+        self._models = None
         return self
+
+
+def _categories(fitted: "Fitted") -> dict[int, str]:
+    """The key in `doc.cats` of each class that gets one."""
+    if fitted.yes_no:
+        return {1: fitted.label}
+    return {code: f"{fitted.label}={name}" for code, name in enumerate(fitted.classes)}
 
 
 @Language.factory("report_classifier", default_config={"model": None}, assigns=["doc.cats"])

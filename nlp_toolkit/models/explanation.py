@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Ints
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.models.fitted import Fitted
 from nlp_toolkit.text.corpus import Corpus
-
-Array = np.ndarray
 
 
 class Passage(NamedTuple):
@@ -30,7 +29,7 @@ class Explanation(NamedTuple):
     phrases: list[Passage]
 
 
-def support(fitted: Fitted, corpus: Corpus, answers: Array) -> pd.DataFrame:
+def support(fitted: Fitted, corpus: Corpus, answers: Ints) -> pd.DataFrame:
     """Every occurrence of a known term, with its weight for its report's answer."""
     if not hasattr(fitted.scorer, "evidence"):
         raise InputError(f"Only phrase, lasso and logistic can show their evidence, and this model is {fitted.model}.")
@@ -52,16 +51,16 @@ def support(fitted: Fitted, corpus: Corpus, answers: Array) -> pd.DataFrame:
 def ranked_sentences(corpus: Corpus, found: pd.DataFrame) -> pd.DataFrame:
     """Each sentence with evidence, strongest support first."""
     totals = found.groupby(["report", "sentence"], as_index=False)["weight"].sum()
-    return totals.merge(corpus.sentence_spans(), on=["report", "sentence"]).sort_values(
-        "weight", ascending=False, kind="stable"
-    )
+    sentences = totals.merge(corpus.sentence_spans(), on=["report", "sentence"])
+    return sentences.sort_values("weight", ascending=False, kind="stable")
 
 
 def explain(fitted: Fitted, corpus: Corpus, most: int) -> Explanation:
     """Of a corpus with one report."""
     if corpus.empty[0]:
         return Explanation(None, np.nan, [], [])
-    answers, text = fitted.answer(corpus), corpus.texts[0]
+    text = corpus.texts[0]
+    answers = fitted.answer(corpus)
     found = support(fitted, corpus, answers.answer)
 
     def passages(table: pd.DataFrame) -> list[Passage]:

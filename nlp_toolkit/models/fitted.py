@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nlp_toolkit.arrays import Floats, Ints, Keys
 from nlp_toolkit.data.labels import YES_NO, reported_classes
 from nlp_toolkit.features.phrases import MARKS, with_pieces
 from nlp_toolkit.features.terms import Lookup, Scheme
@@ -18,8 +19,7 @@ from nlp_toolkit.models.wording import class_names, telling_words
 from nlp_toolkit.text.corpus import Corpus, build_corpus
 from nlp_toolkit.text.language import Rules
 
-Array = np.ndarray
-DEFAULT_ACCURACY = 0.95
+DEFAULT_ACCURACY = 0.95  # aimed at, among the answers that are not flagged for review
 UNLABELLED_FOR_REVIEW = 1500  # reports that show how much a rule would flag
 
 
@@ -49,13 +49,14 @@ class Fitted:
     def words(self) -> set[str]:
         """Every stem that it took from the reports."""
         terms = [*getattr(self.scorer, "terms", ()), *getattr(self.scorer, "words", ())]
-        terms += self.familiarity.stems if self.familiarity else []
+        if self.familiarity:
+            terms += self.familiarity.stems
         return {word for term in terms for word in term.split()} - set(MARKS)
 
-    def answer(self, corpus: Corpus, rows: Array | None = None) -> Answers:
+    def answer(self, corpus: Corpus, rows: Ints | None = None) -> Answers:
         return self.review.apply(self.shares, corpus, self.first_answer(corpus, rows))
 
-    def first_answer(self, corpus: Corpus, rows: Array | None = None) -> Answers:
+    def first_answer(self, corpus: Corpus, rows: Ints | None = None) -> Answers:
         """Flagged only where it is unsure, empty or unlike the training reports."""
         rows = np.arange(len(corpus)) if rows is None else rows
         answers = _decide(self.calibration, rows, self.scorer.scores(corpus, rows))
@@ -109,7 +110,7 @@ def _with_review(fitted: Fitted, task: Task, tuned: Answers) -> Fitted:
     return replace(fitted, review=rule)
 
 
-def _decide(calibration: Calibration, rows: Array, scores: Array) -> Answers:
+def _decide(calibration: Calibration, rows: Ints, scores: Floats) -> Answers:
     probability = calibration.probabilities(scores)
     answers = calibration.answers(probability)
     return Answers(rows, probability, answers, low_confidence(probability, answers, calibration.cutoff))
@@ -119,11 +120,12 @@ class Reader:
     """Tokenises new reports for some fitted models, counting only the terms that they know."""
 
     def __init__(self, rules: Rules, fitted: Sequence[Fitted]) -> None:
-        wanted: dict[tuple[bool, Scheme], list[Array]] = {}
-        for one in fitted:
-            for pieces, scheme, keys in getattr(one.scorer, "vocabularies", ()):
+        wanted: dict[tuple[bool, Scheme], list[Keys]] = {}
+        for model in fitted:
+            for pieces, scheme, keys in getattr(model.scorer, "vocabularies", ()):
                 wanted.setdefault((pieces, scheme), []).append(keys)
-        self.rules, self._lookups = rules, {way: Lookup(np.concatenate(keys)) for way, keys in wanted.items()}
+        self.rules = rules
+        self._lookups = {way: Lookup(np.concatenate(keys)) for way, keys in wanted.items()}
 
     def __call__(self, texts: Sequence[str]) -> Corpus:
         corpus = build_corpus(texts, self.rules)

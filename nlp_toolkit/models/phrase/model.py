@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from nlp_toolkit.arrays import Bools, Floats, Ints, Keys
 from nlp_toolkit.features.mentions import Name, mentioned, mentions
 from nlp_toolkit.features.phrases import MARKS, Phrases, with_pieces
 from nlp_toolkit.features.terms import Scheme, known_terms, terms_of
@@ -19,13 +20,11 @@ from nlp_toolkit.models.phrase.fit import Learner
 from nlp_toolkit.models.task import Evidence, HeldOut, Task
 from nlp_toolkit.text.corpus import Corpus
 
-Array = np.ndarray
-
 
 class _Placed(NamedTuple):
     words: csr_array
-    topics: Array
-    lengths: Array
+    topics: Floats
+    lengths: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +34,16 @@ class Phrase:
     settings: dict[str, Any]
     terms: list[str]
     names: list[list[Name]]  # for each class
-    keys: Array
-    word_keys: Array
-    idf: Array
-    directions: Array
-    spread: Array  # of each phrase's presence in training
-    phrase_weights: Array
-    word_weights: Array
-    topic_weights: Array
-    name_weights: Array
-    intercepts: Array
+    keys: Keys
+    word_keys: Keys
+    idf: Floats
+    directions: Floats
+    spread: Floats  # of each phrase's presence in training
+    phrase_weights: Floats
+    word_weights: Floats
+    topic_weights: Floats
+    name_weights: Floats
+    intercepts: Floats
     words: list[str] = field(default_factory=list)  # the stems behind `word_keys`
 
     @classmethod
@@ -52,18 +51,24 @@ class Phrase:
         learner = Learner(task)
         if not task.calibrate:
             return cls.of(learner, task.rows, named=False), HeldOut(task.rows[:0], np.zeros((0, len(task.heads))))
-        model, checks = cls.of(learner, task.rows), task.checks()
-        fits = (model if rows is task.rows else cls.of(learner, rows, named=False) for rows, _ in checks)
-        scores = [fit.scores(task.corpus, held) for fit, (_, held) in zip(fits, checks, strict=True)]
+        model = cls.of(learner, task.rows)
+        checks = task.checks()
+        scores = []
+        for rows, held in checks:
+            trial = model if rows is task.rows else cls.of(learner, rows, named=False)
+            scores.append(trial.scores(task.corpus, held))
         return model, HeldOut(np.concatenate([held for _, held in checks]), np.concatenate(scores))
 
     @classmethod
-    def of(cls, learner: Learner, rows: Array, named: bool = True) -> Self:
+    def of(cls, learner: Learner, rows: Ints, named: bool = True) -> Self:
         """Fitted to `rows`. A model that only scores need not have its phrases `named`."""
         weights = learner.fit(rows)
         columns = weights.columns
-        corpus, topics, terms = learner.corpus, learner.topics, terms_of(learner.corpus, Phrases())
-        names, spread = [], np.zeros(len(columns))
+        corpus = learner.corpus
+        topics = learner.topics
+        terms = terms_of(corpus, Phrases())
+        spread = np.zeros(len(columns))
+        names = []
         words = []
         if named:
             words = term_names(corpus, WORDS, terms_of(corpus, WORDS).columns(topics.keys))
@@ -95,12 +100,13 @@ class Phrase:
         return Topics(self.word_keys, self.idf, self.directions)
 
     @property
-    def vocabularies(self) -> list[tuple[bool, Scheme, Array]]:
+    def vocabularies(self) -> list[tuple[bool, Scheme, Keys]]:
         return [(True, Phrases(), self.keys), (True, WORDS, self.word_keys)]
 
-    def scores(self, corpus: Corpus, rows: Array) -> Array:
+    def scores(self, corpus: Corpus, rows: Ints) -> Floats:
         corpus = with_pieces(corpus)
-        placed, terms = self._placed(corpus, rows), terms_of(corpus, Phrases())
+        placed = self._placed(corpus, rows)
+        terms = terms_of(corpus, Phrases())
         named = np.hstack([mentioned(corpus, names)[rows] for names in self.names])
         return (
             terms.present(rows, terms.columns(self.keys), self.phrase_weights)
@@ -110,10 +116,10 @@ class Phrase:
             + self.intercepts
         )
 
-    def knows(self, corpus: Corpus, rows: Array) -> Array:
+    def knows(self, corpus: Corpus, rows: Ints) -> Bools:
         return np.diff(self._placed(with_pieces(corpus), rows).words.indptr) > 0
 
-    def influence(self) -> Array:
+    def influence(self) -> Floats:
         return self.phrase_weights * self.spread[:, None]
 
     def evidence(self, corpus: Corpus) -> Evidence:
@@ -122,14 +128,17 @@ class Phrase:
         phrases = known_terms(corpus, Phrases(), self.keys)
         parts = [(phrases.first, phrases.last, self.phrase_weights[phrases.term] / phrases.repeats[:, None])]
 
-        words, placed = known_terms(corpus, WORDS, self.word_keys), self._placed(corpus)
+        words = known_terms(corpus, WORDS, self.word_keys)
+        placed = self._placed(corpus)
         report = corpus.report_of(words.first)
         broad = self.directions[:, :BROAD] @ self.topic_weights[:BROAD]
         fine = self.directions @ self.topic_weights[BROAD:]
         lengths = placed.lengths[report]
-        each = self.word_weights[words.term] + broad[words.term] / lengths[:, :1] + fine[words.term] / lengths[:, 1:]
+        through_broad_topics = broad[words.term] / lengths[:, :1]
+        through_fine_topics = fine[words.term] / lengths[:, 1:]
+        per_unit = self.word_weights[words.term] + through_broad_topics + through_fine_topics
         value = placed.words[report, words.term] if len(report) else np.zeros(0)
-        parts.append((words.first, words.last, each * (value / words.repeats)[:, None]))
+        parts.append((words.first, words.last, per_unit * (value / words.repeats)[:, None]))
 
         named = [tokens for names in self.names for tokens in mentions(corpus, names)]
         for tokens, weights in zip(named, self.name_weights, strict=True):
@@ -138,8 +147,8 @@ class Phrase:
         first, last, weights = map(np.concatenate, zip(*parts, strict=True))
         return Evidence(first, last, weights, corpus)
 
-    def _placed(self, corpus: Corpus, rows: Array | None = None) -> _Placed:
-        def place(rows: Array) -> _Placed:
+    def _placed(self, corpus: Corpus, rows: Ints | None = None) -> _Placed:
+        def place(rows: Ints) -> _Placed:
             words = self.topics.words(corpus, rows)
             return _Placed(words, *self.topics.place(words))
 
