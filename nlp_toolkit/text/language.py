@@ -1,14 +1,12 @@
 """The rules for reading one language. A saved model carries its own copy, so it never changes with ours."""
 
 import re
-import runpy
 import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from importlib.resources import files
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -58,7 +56,7 @@ def load_rules(
 
 def own_headings(rules: Rules) -> dict[str, list[str]]:
     """The `headings` that `load_rules` was given."""
-    built_in = _built_in(rules.language).headings
+    built_in = _built_in_headings(rules.language)
     added = {section: own[len(built_in.get(section, ())) :] for section, own in rules.headings.items()}
     return {section: own for section, own in added.items() if own}
 
@@ -105,10 +103,8 @@ def assume_english(texts: Any) -> str:
 
 @cache
 def stop_words(language: str) -> frozenset[str]:
-    """spaCy's list. Its file is run alone, because importing spaCy takes a second."""
-    spacy = find_spec("spacy")
-    assert spacy and spacy.origin
-    return frozenset(runpy.run_path(str(Path(spacy.origin).parent / "lang" / language / "stop_words.py"))["STOP_WORDS"])
+    """spaCy's list. Importing spaCy is slow, so scoring with a saved model, which has its own list, never calls this."""
+    return frozenset(import_module(f"spacy.lang.{language}.stop_words").STOP_WORDS)
 
 
 @cache
@@ -120,8 +116,14 @@ def _built_in(language: str) -> Rules:
     for name, entry in data["cues"].items():
         lists = {name: entry} if isinstance(entry, str) else {f"{name}.{side}": entry[side] for side in entry}
         cues |= {key: phrases(text) for key, text in lists.items()}
-    headings = {name: phrases(text) for name, text in data["headings"].items()}
+    headings = _built_in_headings(language)
     return Rules(language=language, stemmer=data["stemmer"], words=words, cues=cues, headings=headings)
+
+
+@cache
+def _built_in_headings(language: str) -> dict[str, list[str]]:
+    """Apart from the other rules, because loading a model needs these and no stop words."""
+    return {name: phrases(text) for name, text in read_rule_file(language)["headings"].items()}
 
 
 def _section_key(name: str) -> str:
