@@ -1,6 +1,6 @@
 """Reports tokenised once, as flat arrays. Every fold and resample is then a selection of rows."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
 from itertools import pairwise
@@ -10,14 +10,34 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Bools, Ints, Numbers, Strings
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.parallel import progress
 from nlp_toolkit.text.language import Rules
 from nlp_toolkit.text.tokens import tokenise
 
 T = TypeVar("T")
-BLOCK = 2000  # reports tokenised at a time
-REMEMBERED = 12
+BLOCK = 2000  # reports tokenised at a time, which bounds the memory
+REMEMBERED = 12  # results about selections of rows; enough for the folds that are in progress
+
+# What a corpus holds about each token, besides its stem.
+TOKEN_COLUMNS = ("start", "end", "sentence", "section", "assertion", "ordinary", "identifier", "suspect")
+
+
+class _Once:
+    """A value that the first thread computes, while the others wait for it."""
+
+    def __init__(self) -> None:
+        self._lock = RLock()
+        self._computed = False
+        self._value: Any = None
+
+    def get(self, compute: Callable[[], T]) -> T:
+        with self._lock:
+            if not self._computed:
+                self._value = compute()
+                self._computed = True
+        return self._value
 
 
 @dataclass(eq=False)
@@ -26,33 +46,35 @@ class Corpus:
 
     texts: Sequence[str]
     rules: Rules
-    stems: np.ndarray  # each distinct stem
-    bounds: np.ndarray
-    stem: np.ndarray  # from here on, one entry per token
-    start: np.ndarray
-    end: np.ndarray
-    sentence: np.ndarray
-    section: np.ndarray
-    assertion: np.ndarray
-    ordinary: np.ndarray  # whether it is a word of the dictionary
-    identifier: np.ndarray
-    suspect: np.ndarray  # whether it could be a name or number that the rules missed
+    stems: Strings  # each distinct stem
+    bounds: Ints
+    stem: Ints  # from here on, one entry per token
+    start: Ints
+    end: Ints
+    sentence: Ints
+    section: Ints
+    assertion: Ints
+    ordinary: Bools  # whether it is a word of the dictionary
+    identifier: Bools
+    suspect: Bools  # whether it could be a name or number that the rules missed
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _recent: dict[Hashable, _Once] = field(default_factory=dict, init=False)  # the oldest first
     _lock: Any = field(default_factory=RLock, init=False)
     for_training: bool = field(default=False, kw_only=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the tokens, and derives the rest itself."""
-        return partial(Corpus, **{f.name: getattr(self, f.name) for f in fields(self) if f.init}), ()
+        arguments = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.init}
+        return partial(Corpus, **arguments), ()
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
     @property
-    def empty(self) -> np.ndarray:
+    def empty(self) -> Bools:
         return np.diff(self.bounds) == 0
 
-    def report_of(self, tokens: np.ndarray) -> np.ndarray:
+    def report_of(self, tokens: Ints) -> Ints:
         return np.searchsorted(self.bounds, tokens, side="right") - 1
 
     def sentence_spans(self) -> pd.DataFrame:
@@ -60,10 +82,11 @@ class Corpus:
 
         def compute() -> pd.DataFrame:
             tokens = tokenise(self.texts, self.rules)
-            report = np.repeat(np.arange(len(self)), np.diff(tokens.scan.bounds))
-            visible = np.array([not word.isspace() for word in tokens.scan.words(self.texts)], bool)[tokens.scan.word]
-            table = {"report": report, "sentence": tokens.sentence, "start": tokens.scan.start, "end": tokens.scan.end}
-            sentences = pd.DataFrame(table)[visible].groupby(["report", "sentence"], as_index=False)
+            scan = tokens.scan
+            report = np.repeat(np.arange(len(self)), np.diff(scan.bounds))
+            table = pd.DataFrame({"report": report, "sentence": tokens.sentence, "start": scan.start, "end": scan.end})
+            is_visible = np.array([not word.isspace() for word in scan.words(self.texts)], bool)
+            sentences = table[is_visible[scan.word]].groupby(["report", "sentence"], as_index=False)
             return sentences.agg({"start": "min", "end": "max"})
 
         return self.derive("sentence spans", compute)
@@ -79,15 +102,12 @@ class Corpus:
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Like `derive`, for things about a selection of rows: only the latest few are kept."""
         with self._lock:
-            recent: dict[Hashable, Any] = self.derive("recent", dict)
-            slot: Any = recent.pop(key, None) or (RLock(), [])
-            recent[key] = slot
-            if len(recent) > REMEMBERED:
-                del recent[next(iter(recent))]
-        with slot[0]:
-            if not slot[1]:
-                slot[1].append(compute())
-        return slot[1][0]
+            result = self._recent.pop(key, _Once())
+            self._recent[key] = result
+            if len(self._recent) > REMEMBERED:
+                oldest = next(iter(self._recent))
+                del self._recent[oldest]
+        return result.get(compute)
 
 
 class Screen(NamedTuple):
@@ -101,41 +121,84 @@ NO_SCREEN = Screen(lambda _: (), lambda _: False)  # for a model that is never s
 
 
 def build_corpus(texts: Sequence[str], rules: Rules, screen: Screen | None = None) -> Corpus:
+    block_starts = range(0, max(len(texts), 1), BLOCK)
+    steps: Iterable[int] = block_starts
+    if screen:  # the search for identifiers is slow enough to show
+        steps = progress(block_starts, "Reading the reports", len(block_starts))
+
     blocks = []
-    known = 0
-    starts = range(0, max(len(texts), 1), BLOCK)
-    for first in progress(starts, "Reading the reports", len(starts)) if screen else starts:
-        block = texts[first : first + BLOCK]
-        tokens = tokenise(block, rules)
-        kept = np.flatnonzero(tokens.kept)
-        word, start, end = (values.take(kept) for values in tokens.scan[1:4])
-        bounds = np.searchsorted(kept, tokens.scan.bounds)
-        identifier = np.zeros(len(kept), bool)
-        suspect = np.zeros(len(kept), bool)
-        if screen:
-            suspect = np.array(list(map(screen.is_suspect, tokens.scan.words(block))), bool).take(word)
-            for text, (a, b) in enumerate(pairwise(bounds), first):
-                for span in screen.identifiers(text):
-                    inside = slice(end[a:b].searchsorted(span.start, "right"), start[a:b].searchsorted(span.end))
-                    identifier[a:b][inside] = True
-        context = (values.take(kept) for values in (tokens.sentence, tokens.section, tokens.assertion))
-        marks = (tokens.ordinary.take(word), identifier, suspect)
-        blocks.append((tokens.stems, np.diff(bounds), word.astype(np.int32) + known, start, end, *context, *marks))
-        known += len(tokens.stems)
-    written, lengths, word, *columns = map(np.concatenate, zip(*blocks, strict=True)) if len(blocks) > 1 else blocks[0]
-    number, stems = pd.factorize(written)
-    stem = number.astype(np.int32).take(word)
-    bounds = np.r_[0, np.cumsum(lengths)]
-    return Corpus(texts, rules, stems, bounds, stem, *columns, for_training=screen is not None)
+    n_words = 0
+    for first in steps:
+        block = _read_block(texts, first, rules, screen)
+        block["word"] += n_words  # so that words are numbered through all the blocks
+        n_words += len(block["stem_of_word"])
+        blocks.append(block)
+    columns = join_blocks(blocks)
+
+    stem_number, stems = pd.factorize(columns.pop("stem_of_word"))
+    stem = stem_number.astype(np.int32).take(columns.pop("word"))
+    bounds = np.r_[0, np.cumsum(columns.pop("report_length"))]
+    return Corpus(texts, rules, stems, bounds, stem, **columns, for_training=screen is not None)
+
+
+def join_blocks(blocks: list[dict[str, Numbers]]) -> dict[str, Numbers]:
+    """Arrays of the same name, end to end."""
+    if len(blocks) == 1:
+        return blocks[0]
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def _read_block(all_texts: Sequence[str], first: int, rules: Rules, screen: Screen | None) -> dict[str, Numbers]:
+    """The kept tokens of one block of reports. A word is a distinct token of the block, as it is written."""
+    texts = all_texts[first : first + BLOCK]
+    tokens = tokenise(texts, rules)
+    kept = np.flatnonzero(tokens.kept)
+    word = tokens.scan.word.take(kept)
+    start = tokens.scan.start.take(kept)
+    end = tokens.scan.end.take(kept)
+    bounds = np.searchsorted(kept, tokens.scan.bounds)
+
+    identifier = np.zeros(len(kept), bool)
+    suspect = np.zeros(len(kept), bool)
+    if screen:
+        word_is_suspect = np.array([screen.is_suspect(written) for written in tokens.scan.words(texts)], bool)
+        suspect = word_is_suspect.take(word)
+        for text, (begin, stop) in enumerate(pairwise(bounds), start=first):
+            for span in screen.identifiers(text):
+                first_inside = begin + end[begin:stop].searchsorted(span.start, "right")
+                first_beyond = begin + start[begin:stop].searchsorted(span.end)
+                identifier[first_inside:first_beyond] = True
+
+    return {
+        "stem_of_word": tokens.stems,
+        "report_length": np.diff(bounds),
+        "word": word.astype(np.int32),
+        "start": start,
+        "end": end,
+        "sentence": tokens.sentence.take(kept),
+        "section": tokens.section.take(kept),
+        "assertion": tokens.assertion.take(kept),
+        "ordinary": tokens.ordinary.take(word),
+        "identifier": identifier,
+        "suspect": suspect,
+    }
 
 
 def as_texts(texts: Any) -> list[str]:
     """Any one-dimensional collection of reports as a list of strings; missing ones are empty."""
     if isinstance(texts, pd.DataFrame) and "text" in texts:
         texts = texts["text"]
-    values = np.asarray(texts if hasattr(texts, "shape") or isinstance(texts, str) else list(texts), dtype=object)
+    if not hasattr(texts, "shape") and not isinstance(texts, str):
+        texts = list(texts)
+    values = np.asarray(texts, dtype=object)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:
-        raise InputError(f"texts must be a list or column of reports, not an array with {values.ndim} dimensions.")
-    return [text if isinstance(text, str) else "" if pd.isna(text) else str(text) for text in values]
+        raise InputError(f"`texts` must be a list or column of reports, not an array with {values.ndim} dimensions.")
+    return [_as_text(value) for value in values]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if pd.isna(value) else str(value)

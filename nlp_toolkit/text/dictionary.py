@@ -24,10 +24,12 @@ def is_ordinary(word: str, language: str) -> bool:
         return word in _dictionary(language)
     if word in _CLINICAL_WORDS or _is_english(word):
         return True
-    while prefix := _PREFIX.match(word):  # lymphovascular, intraparenchymal
+    prefix = _PREFIX.match(word)
+    while prefix:  # lymphovascular, intraparenchymal
         word = word[prefix.end() :]
         if len(word) >= SHORTEST_ROOT and _is_english(word):
             return True
+        prefix = _PREFIX.match(word)
     return False
 
 
@@ -42,8 +44,10 @@ def _is_english(word: str) -> bool:
 def _base_forms(word: str) -> Iterator[str]:
     yield word
     for ending, replacement in _INFLECTIONS:
-        if word.endswith(ending) and len(base := word.removesuffix(ending) + replacement) >= SHORTEST_ROOT:
-            yield base
+        if word.endswith(ending):
+            base = word.removesuffix(ending) + replacement
+            if len(base) >= SHORTEST_ROOT:
+                yield base
 
 
 @cache

@@ -3,82 +3,113 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from nlp_toolkit.arrays import Ints, Keys, Numbers
 from nlp_toolkit.kernels import kernel
 
-SPACE, LETTER, DIGIT, SYMBOL, JOINER = range(5)
+# The classes of characters.
+SPACE = 0
+LETTER = 1
+DIGIT = 2
+SYMBOL = 3
+JOINER = 4  # part of a number between two digits, and a symbol elsewhere
+
+_CLASS_OF_CATEGORY = {"L": LETTER, "M": LETTER, "N": DIGIT, "Z": SPACE, "C": SPACE}  # by Unicode's general category
+_CLASSIFIED = 2**16  # code points; the rest, such as emoji, are symbols
+_CHINESE_AND_JAPANESE = slice(0x3040, 0xA000)  # they have no spaces, so each character is a token
+_USUAL_DISTINCT_TOKENS = 2**14  # in a block of reports; pandas would size its table for all the tokens
+
+ZERO = ord("0")
+NINE = ord("9")
+CARRIAGE_RETURN = ord("\r")
+LINE_FEED = ord("\n")
+
+# The constants of the 64-bit FNV-1a hash.
+FNV_OFFSET = np.uint64(0xCBF29CE484222325)
+FNV_PRIME = np.uint64(0x100000001B3)
 
 
 class Scan(NamedTuple):
-    keys: np.ndarray  # a hash of each distinct token, as written
-    word: np.ndarray  # per token, an index into `keys`
-    start: np.ndarray  # per token, character offsets in its text
-    end: np.ndarray
-    bounds: np.ndarray  # text i has tokens bounds[i] to bounds[i + 1]
+    keys: Keys  # a hash of each distinct token, as written
+    word: Ints  # per token, an index into `keys`
+    start: Ints  # per token, character offsets in its text
+    end: Ints
+    bounds: Ints  # text i has tokens bounds[i] to bounds[i + 1]
 
-    def words(self, texts: Sequence[str], which: Any = slice(None)) -> list[str]:
-        """The distinct tokens themselves."""
-        example = np.empty(len(self.keys), np.int32)
-        example[self.word] = np.arange(len(self.word), dtype=np.int32)
-        example = example[which]
-        owner = np.searchsorted(self.bounds, example, side="right") - 1
-        places = zip(owner.tolist(), self.start[example].tolist(), self.end[example].tolist(), strict=True)
-        return [texts[text][first:last] for text, first, last in places]
+    def words(self, texts: Sequence[str], which: list[int] | slice = slice(None)) -> list[str]:
+        """The distinct tokens themselves, each cut from one place where it occurs."""
+        example_of_word = np.empty(len(self.keys), np.int32)
+        example_of_word[self.word] = np.arange(len(self.word), dtype=np.int32)
+        examples = example_of_word[which]
+        text_numbers = np.searchsorted(self.bounds, examples, side="right") - 1
+        places = zip(text_numbers.tolist(), self.start[examples].tolist(), self.end[examples].tolist(), strict=True)
+        return [texts[number][start:end] for number, start, end in places]
 
 
 def scan(texts: Sequence[str]) -> Scan:
     """Split texts into tokens. Marks between digits stay inside one: 1.5, 2/12, 14:30."""
-    _, offsets, data = pa.array(texts, pa.large_string()).buffers()
-    keys, start, end, bounds = _split(
-        np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int64, len(texts) + 1), _character_classes()
-    )
-    word, distinct = pd.factorize(keys, size_hint=2**14)
-    return Scan(distinct, word, start, end, bounds)
+    _, offset_buffer, data_buffer = pa.array(texts, pa.large_string()).buffers()
+    data = np.frombuffer(data_buffer, np.uint8)
+    offsets = np.frombuffer(offset_buffer, np.int64, len(texts) + 1)
+    keys, start, end, bounds = _split(data, offsets, _character_classes())
+    word, distinct_keys = pd.factorize(keys, size_hint=_USUAL_DISTINCT_TOKENS)
+    return Scan(distinct_keys, word, start, end, bounds)
 
 
 @cache
-def _character_classes() -> np.ndarray:
-    by_category = {"L": LETTER, "M": LETTER, "N": DIGIT, "Z": SPACE, "C": SPACE}
-    classes = np.array([by_category.get(unicodedata.category(chr(c))[0], SYMBOL) for c in range(2**16)], np.uint8)
-    classes[0x3040:0xA000] = SYMBOL  # Chinese and Japanese have no spaces: a character is a token
-    classes[[ord(c) for c in "\n\r\u2028"]] = SYMBOL
-    classes[[ord(c) for c in ".,/:-"]] = JOINER
+def _character_classes() -> Ints:
+    categories = (unicodedata.category(chr(code))[0] for code in range(_CLASSIFIED))
+    classes = np.array([_CLASS_OF_CATEGORY.get(category, SYMBOL) for category in categories], np.uint8)
+    classes[_CHINESE_AND_JAPANESE] = SYMBOL
+    classes[[ord(line_break) for line_break in "\n\r\u2028"]] = SYMBOL
+    classes[[ord(mark) for mark in ".,/:-"]] = JOINER
     return classes
 
 
 @kernel()
-def _split(data: np.ndarray, offsets: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Walk UTF-8 bytes, giving each token's FNV-1a hash and character offsets."""
+def _split(data: Numbers, offsets: Numbers, classes: Ints) -> tuple[Keys, Ints, Ints, Ints]:
+    """Walk UTF-8 bytes, giving each token's hash and character offsets, and each text's bounds."""
     keys = np.empty(len(data), np.uint64)
-    start, end = np.empty(len(data), np.int32), np.empty(len(data), np.int32)
+    start = np.empty(len(data), np.int32)
+    end = np.empty(len(data), np.int32)
     bounds = np.zeros(len(offsets), np.int64)
-    count, key = 0, np.uint64(0)
+    count = 0
+    key = FNV_OFFSET
     for text in range(len(offsets) - 1):
-        at, stop, position, previous = offsets[text], offsets[text + 1], 0, SPACE
+        at = offsets[text]  # in bytes
+        stop = offsets[text + 1]
+        position = 0  # in characters
+        previous_kind = SPACE
         while at < stop:
             code = np.int64(data[at])
             at += 1
-            if code >= 0x80:
-                extra = 1 if code < 0xE0 else 2 if code < 0xF0 else 3
-                code &= 0x3F >> extra
-                for _ in range(extra):
-                    code = code << 6 | data[at] & 0x3F
+            if code >= 0x80:  # in UTF-8, the first byte says how many follow, and each of those holds six bits
+                further_bytes = 1 if code < 0xE0 else 2 if code < 0xF0 else 3
+                code &= 0x3F >> further_bytes
+                for _ in range(further_bytes):
+                    code = (code << 6) | (data[at] & 0x3F)
                     at += 1
+
             kind = int(classes[code]) if code < len(classes) else SYMBOL
             if kind == JOINER:
-                kind = DIGIT if previous == DIGIT and at < stop and 48 <= data[at] <= 57 else SYMBOL
-            if kind != SPACE and not (code == 13 and at < stop and data[at] == 10):
-                if kind == SYMBOL or previous in (SPACE, SYMBOL):
-                    start[count], key = position, np.uint64(0xCBF29CE484222325)
+                between_digits = previous_kind == DIGIT and at < stop and ZERO <= data[at] <= NINE
+                kind = DIGIT if between_digits else SYMBOL
+            half_a_line_break = code == CARRIAGE_RETURN and at < stop and data[at] == LINE_FEED
+
+            if kind != SPACE and not half_a_line_break:
+                if kind == SYMBOL or previous_kind in (SPACE, SYMBOL):
+                    start[count] = position
+                    key = FNV_OFFSET
                     count += 1
-                key = (key ^ np.uint64(code)) * np.uint64(0x100000001B3)
-                keys[count - 1], end[count - 1] = key, position + 1
-            previous = kind
+                key = (key ^ np.uint64(code)) * FNV_PRIME
+                keys[count - 1] = key
+                end[count - 1] = position + 1
+            previous_kind = kind
             position += 1
         bounds[text + 1] = count
     return keys[:count], start[:count], end[:count], bounds
