@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from nlp_toolkit.arrays import Bools, Floats, Ints, Keys
 from nlp_toolkit.features.terms import MIX, Occurrences, stem_keys, terms_of
 from nlp_toolkit.features.vocabulary import allowed_terms
 from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.corpus import Corpus
-
-Array = np.ndarray
 
 
 @dataclass(frozen=True)
@@ -19,65 +18,81 @@ class Ngrams:
 
     longest: int
 
-    def find(self, corpus: Corpus, bounds: Array) -> Occurrences:
-        return Occurrences(
-            *_find(stem_keys(corpus), corpus.stem, corpus.sentence, corpus.identifier, bounds, self.longest)
-        )
+    def find(self, corpus: Corpus, bounds: Ints) -> Occurrences:
+        found = _find(stem_keys(corpus), corpus.stem, corpus.sentence, corpus.identifier, bounds, self.longest)
+        return Occurrences(*found)
 
-    def words(self, corpus: Corpus, first: Array, last: Array) -> Array:
+    def words(self, corpus: Corpus, first: Ints, last: Ints) -> Ints:
         tokens = first[:, None] + np.arange(self.longest)
-        return np.where(tokens <= last[:, None], corpus.stem[np.minimum(tokens, last[:, None])], -1)
+        inside = tokens <= last[:, None]
+        stems = corpus.stem[np.minimum(tokens, last[:, None])]
+        return np.where(inside, stems, -1)
 
 
 class Ranking:
     """The allowed n-grams of some training reports, most frequent first. Any vocabulary is a prefix."""
 
-    def __init__(self, corpus: Corpus, scheme: Ngrams, rows: Array, patients: Array) -> None:
+    def __init__(self, corpus: Corpus, scheme: Ngrams, rows: Ints, patients: Ints) -> None:
         self.terms = terms_of(corpus, scheme)
         allowed = allowed_terms(corpus, scheme, rows, patients)
         order = np.argsort(-allowed.occurrences, kind="stable")
         self._columns = allowed.columns[order]
         self._idf = np.log((1 + len(rows)) / (1 + allowed.reports[order])) + 1
-        self._extra_words = self.terms.last[self._columns] - self.terms.first[self._columns]
+        self._n_words = self.terms.last[self._columns] - self.terms.first[self._columns] + 1
 
-    def top(self, size: int, longest: int) -> tuple[Array, Array]:
+    def top(self, size: int, longest: int) -> tuple[Ints, Floats]:
         """The columns and their IDF."""
-        chosen = np.flatnonzero(self._extra_words < longest)[:size]
+        chosen = np.flatnonzero(self._n_words <= longest)[:size]
         return self._columns[chosen], self._idf[chosen]
 
 
-def weighted(counts: csr_array, idf: Array) -> csr_array:
-    return csr_array((counts.data * idf[counts.indices], counts.indices, counts.indptr), counts.shape)
+def weighted(counts: csr_array, idf: Floats) -> csr_array:
+    return _with_values(counts, counts.data * idf[counts.indices])
 
 
 def unit_rows(matrix: csr_array) -> csr_array:
-    squares = csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    lengths = np.sqrt(squares @ np.ones(matrix.shape[1]))
-    return csr_array(
-        (matrix.data / lengths.repeat(np.diff(matrix.indptr)), matrix.indices, matrix.indptr), matrix.shape
-    )
+    squares = _with_values(matrix, matrix.data**2)
+    row_lengths = np.sqrt(squares @ np.ones(matrix.shape[1]))
+    entries_per_row = np.diff(matrix.indptr)
+    return _with_values(matrix, matrix.data / row_lengths.repeat(entries_per_row))
 
 
-def tfidf(corpus: Corpus, scheme: Ngrams, rows: Array, keys: Array, idf: Array) -> csr_array:
+def tfidf(corpus: Corpus, scheme: Ngrams, rows: Ints, keys: Keys, idf: Floats) -> csr_array:
     terms = terms_of(corpus, scheme)
-    return unit_rows(weighted(terms.select(rows, terms.columns(keys)), idf))
+    counts = terms.select(rows, terms.columns(keys))
+    return unit_rows(weighted(counts, idf))
+
+
+def _with_values(matrix: csr_array, values: Floats) -> csr_array:
+    """A matrix with other values in the same places."""
+    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 @kernel()
 def _find(
-    keys: Array, stem: Array, sentence: Array, identifier: Array, bounds: Array, longest: int
-) -> tuple[Array, ...]:
-    most = (bounds[-1] - bounds[0]) * longest
-    key, first, last = np.empty(most, np.uint64), np.empty(most, np.int32), np.empty(most, np.int32)
-    touched, ends, count = np.empty(most, np.bool_), np.zeros(len(bounds), np.int64), 0
+    keys: Keys, stem: Ints, sentence: Ints, identifier: Bools, bounds: Ints, longest: int
+) -> tuple[Keys, Ints, Ints, Bools, Ints]:
+    """The fields of `Occurrences`."""
+    capacity = (bounds[-1] - bounds[0]) * longest
+    key = np.empty(capacity, np.uint64)
+    first = np.empty(capacity, np.int32)
+    last = np.empty(capacity, np.int32)
+    in_identifier = np.empty(capacity, np.bool_)
+    ends = np.zeros(len(bounds), np.int64)
+    count = 0
     for report in range(len(bounds) - 1):
         for i in range(bounds[report], bounds[report + 1]):
-            so_far, inside = np.uint64(0), False
+            key_so_far = np.uint64(0)
+            identifier_so_far = False
             for j in range(i, min(i + longest, bounds[report + 1])):
                 if sentence[j] != sentence[i]:
                     break
-                so_far, inside = so_far * MIX + keys[stem[j]], inside or identifier[j]
-                key[count], first[count], last[count], touched[count] = so_far, i, j, inside
+                key_so_far = key_so_far * MIX + keys[stem[j]]
+                identifier_so_far = identifier_so_far or identifier[j]
+                key[count] = key_so_far
+                first[count] = i
+                last[count] = j
+                in_identifier[count] = identifier_so_far
                 count += 1
         ends[report + 1] = count
-    return key[:count], first[:count], last[:count], touched[:count], ends
+    return key[:count], first[:count], last[:count], in_identifier[:count], ends

@@ -5,92 +5,111 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from nlp_toolkit.arrays import Bools, Ints, Numbers
 from nlp_toolkit.features.terms import Scheme, terms_of
 from nlp_toolkit.kernels import kernel
 from nlp_toolkit.text.corpus import Corpus
 
-Array = np.ndarray
-IDENTIFIER_SHARE = 0.2  # a word found in identifiers this often is taken for one where it was missed, too
+FEWEST_FOR_ANY_TERM = 2  # patients; what only one has could point to them
 FEWEST_FOR_UNKNOWN_WORD = 10  # patients; in fewer, a word that no dictionary has is taken for a name
+IDENTIFIER_SHARE = 0.2  # a word found in identifiers this often is taken for one where it was missed, too
+ROUNDING = 1e-9  # a share that is exactly at the limit must not be pushed over it
 
 
 class Vocabulary(NamedTuple):
-    columns: Array  # of the corpus's Terms
-    occurrences: Array
-    reports: Array
-    patients: Array
+    columns: Ints  # of the corpus's Terms
+    occurrences: Ints
+    reports: Ints
+    patients: Ints
 
 
-def allowed_terms(corpus: Corpus, scheme: Scheme, rows: Array, patients: Array) -> Vocabulary:
+def allowed_terms(corpus: Corpus, scheme: Scheme, rows: Ints, patients: Ints) -> Vocabulary:
     """Judged on `rows` alone. A report whose patient is -1 (unknown) counts, but vouches for no term."""
     terms = terms_of(corpus, scheme)
-    entries = (terms.bounds, terms.term, terms.times, terms.clean)
-    by_patient = rows[np.argsort(patients[rows], kind="stable")].astype(np.int64)
-    occurrences, reports, sharing = _tally(*entries, by_patient, patients, len(terms.keys))
-    columns = np.flatnonzero(sharing > 1)
+    rows_by_patient = rows[np.argsort(patients[rows], kind="stable")].astype(np.int64)
+    n_occurrences, n_reports, n_patients = _tally(
+        terms.bounds, terms.term, terms.times, terms.clean, rows_by_patient, patients, len(terms.keys)
+    )
+    columns = np.flatnonzero(n_patients >= FEWEST_FOR_ANY_TERM)
     barred = np.r_[_identifier_words(corpus, rows), _rare_unknown_words(corpus, rows, patients)]
     if len(barred):
         words = corpus.derive((scheme, "words"), lambda: scheme.words(corpus, terms.first, terms.last))
-        is_barred = np.zeros(len(corpus.stems) + 1, bool)
+        is_barred = np.zeros(len(corpus.stems) + 1, bool)  # the spare last place is for the padding, -1
         is_barred[barred] = True
-        columns = columns[~is_barred[words[columns]].any(axis=1)]
-    return Vocabulary(columns, occurrences[columns], reports[columns], sharing[columns])
+        has_barred_word = is_barred[words[columns]].any(axis=1)
+        columns = columns[~has_barred_word]
+    return Vocabulary(columns, n_occurrences[columns], n_reports[columns], n_patients[columns])
 
 
-def term_names(corpus: Corpus, scheme: Scheme, columns: Array) -> list[str]:
+def term_names(corpus: Corpus, scheme: Scheme, columns: Ints) -> list[str]:
     terms = terms_of(corpus, scheme)
     words = scheme.words(corpus, terms.first[columns], terms.last[columns])
-    return [" ".join(stems).strip() for stems in np.append(corpus.stems, "")[words].tolist()]
+    stems_and_padding = np.append(corpus.stems, "")
+    return [" ".join(stems).strip() for stems in stems_and_padding[words].tolist()]
 
 
-def _identifier_words(corpus: Corpus, rows: Array) -> Array:
-    def tabulate() -> tuple[Array, csr_array]:
-        """Per report and suspect stem, how far its share in identifiers is above the limit."""
-        suspects = np.unique(corpus.stem[corpus.identifier])
-        tokens = np.flatnonzero(np.isin(corpus.stem, suspects, kind="table"))
-        places = (corpus.report_of(tokens), suspects.searchsorted(corpus.stem[tokens]))
-        return suspects, csr_array((corpus.identifier[tokens] - IDENTIFIER_SHARE, places), (len(corpus), len(suspects)))
+def _identifier_words(corpus: Corpus, rows: Ints) -> Ints:
+    """The stems of which more than IDENTIFIER_SHARE of the occurrences are inside an identifier."""
 
-    suspects, excess = corpus.derive("identifier words", tabulate)
-    return suspects[np.bincount(rows, minlength=len(corpus)) @ excess > 1e-9]
+    def tabulate() -> tuple[Ints, csr_array]:
+        stems, tokens = _stems_ever_marked(corpus, corpus.identifier)
+        excess = corpus.identifier[tokens].astype(float) - IDENTIFIER_SHARE  # its sum is positive above the limit
+        return stems, _sum_by_report_and_stem(corpus, stems, tokens, excess)
+
+    stems, excess = corpus.derive("identifier words", tabulate)
+    times_chosen = np.bincount(rows, minlength=len(corpus))
+    return stems[times_chosen @ excess > ROUNDING]
 
 
-def _rare_unknown_words(corpus: Corpus, rows: Array, patients: Array) -> Array:
+def _rare_unknown_words(corpus: Corpus, rows: Ints, patients: Ints) -> Ints:
     """The stems that few patients have, and that are never written as an ordinary word."""
 
-    def tabulate() -> tuple[Array, csr_array, csr_array]:
-        """Per report and suspect stem, how often it is there, and how often as an ordinary word."""
-        suspects = np.unique(corpus.stem[corpus.suspect])
-        tokens = np.flatnonzero(np.isin(corpus.stem, suspects, kind="table"))
-        places = (corpus.report_of(tokens), suspects.searchsorted(corpus.stem[tokens]))
-        shape = (len(corpus), len(suspects))
-        plainly = (~corpus.suspect[tokens]).astype(float)
-        return suspects, csr_array((np.ones(len(tokens)), places), shape), csr_array((plainly, places), shape)
+    def tabulate() -> tuple[Ints, csr_array, csr_array]:
+        stems, tokens = _stems_ever_marked(corpus, corpus.suspect)
+        counts = _sum_by_report_and_stem(corpus, stems, tokens, np.ones(len(tokens)))
+        ordinary_counts = _sum_by_report_and_stem(corpus, stems, tokens, (~corpus.suspect[tokens]).astype(float))
+        return stems, counts, ordinary_counts
 
-    suspects, found, found_plainly = corpus.derive("unknown words", tabulate)
+    stems, counts, ordinary_counts = corpus.derive("unknown words", tabulate)
+    times_chosen = np.bincount(rows, minlength=len(corpus))
+    never_ordinary = times_chosen @ ordinary_counts == 0
+
     known = rows[patients[rows] >= 0]
-    reports_of_patient = csr_array((np.ones(len(known)), (patients[known], known)), (patients.max() + 2, len(corpus)))
-    sharing = np.bincount((reports_of_patient @ found).indices, minlength=len(suspects))
-    never_ordinary = np.bincount(rows, minlength=len(corpus)) @ found_plainly == 0
-    return suspects[never_ordinary & (sharing < FEWEST_FOR_UNKNOWN_WORD)]
+    shape = (patients.max() + 2, len(corpus))  # there is a row even when every patient is unknown
+    patient_by_report = csr_array((np.ones(len(known)), (patients[known], known)), shape)
+    patient_by_stem = patient_by_report @ counts
+    n_patients = np.bincount(patient_by_stem.indices, minlength=len(stems))
+    return stems[never_ordinary & (n_patients < FEWEST_FOR_UNKNOWN_WORD)]
+
+
+def _stems_ever_marked(corpus: Corpus, marked: Bools) -> tuple[Ints, Ints]:
+    """The stems of the marked tokens, and every token that has one of those stems."""
+    stems = np.unique(corpus.stem[marked])
+    tokens = np.flatnonzero(np.isin(corpus.stem, stems, kind="table"))
+    return stems, tokens
+
+
+def _sum_by_report_and_stem(corpus: Corpus, stems: Ints, tokens: Ints, values: Numbers) -> csr_array:
+    places = (corpus.report_of(tokens), stems.searchsorted(corpus.stem[tokens]))
+    return csr_array((values, places), shape=(len(corpus), len(stems)))
 
 
 @kernel()
 def _tally(
-    bounds: Array, term: Array, times: Array, clean: Array, rows: Array, patients: Array, size: int
-) -> tuple[Array, ...]:
+    bounds: Ints, term: Ints, times: Ints, clean: Bools, rows: Ints, patients: Ints, n_terms: int
+) -> tuple[Ints, Ints, Ints]:
     """For each term its occurrences, reports and patients. `rows` are in order of patient."""
-    occurrences = np.zeros(size, np.int32)
-    reports = np.zeros(size, np.int32)
-    sharing = np.zeros(size, np.int32)
-    last_patient = np.full(size, -1, np.int32)
+    n_occurrences = np.zeros(n_terms, np.int32)
+    n_reports = np.zeros(n_terms, np.int32)
+    n_patients = np.zeros(n_terms, np.int32)
+    last_patient = np.full(n_terms, -1, np.int32)
     for row in rows:
         patient = patients[row]
         for i in range(bounds[row], bounds[row + 1]):
             j = term[i]
-            occurrences[j] += times[i]
-            reports[j] += 1
+            n_occurrences[j] += times[i]
+            n_reports[j] += 1
             if clean[i] and patient > last_patient[j]:
-                sharing[j] += 1
+                n_patients[j] += 1
                 last_patient[j] = patient
-    return occurrences, reports, sharing
+    return n_occurrences, n_reports, n_patients
