@@ -3,20 +3,30 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from itertools import accumulate, compress
+from typing import NamedTuple
 
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.privacy.names import Finder, Span, finders_for, is_eponym
-from nlp_toolkit.privacy.wordlists import LISTS, in_any_language, look_up
+from nlp_toolkit.privacy.names import LONGEST_WORD, Finder, Span, is_eponym, is_title
+from nlp_toolkit.privacy.people import person_finders
+from nlp_toolkit.privacy.places import place_finders
+from nlp_toolkit.privacy.wordlists import LISTS, REMEMBERED_WORDS, in_any_language, look_up
 from nlp_toolkit.text.language import read_rule_file
 
 _WORD = re.compile(r"[^\W_]+|@")
-_SPLIT = re.compile(f"({_WORD.pattern})")
-_LOOK_BEHIND = 70
-_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f]")
+_SPLIT_AT_WORDS = re.compile(f"({_WORD.pattern})")
+_PUNCTUATION = re.compile(r"[\W_]+")
+_UNUSUAL_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f]")
 _NO_NAME = {"no", "not", "none", "unknown", "yes"}  # what a name column says when it has no name
 _ENTITY_KINDS = {"PERSON": "NAME", "PER": "NAME", "GPE": "LOCATION", "LOC": "LOCATION", "FAC": "LOCATION"}
+_JOINS_PLACES = (" ", ", ", " in ")
+
+_LOOK_BEHIND = 70  # characters, for a rule's `before`; enough for the first part of an email address
+_SHORTEST_KNOWN_CODE = 4  # characters; a shorter one would match measurements
+_LONGEST_KNOWN_CODE = 100  # characters; it bounds the pattern that is made from one
+_SHORTEST_REPEATED_NAME = 3  # letters; a shorter word elsewhere is more likely an abbreviation
+_LONGEST_FOR_SPACY = 2**31  # characters; by default it refuses a long report
 
 
 def find_identifiers(
@@ -27,13 +37,34 @@ def find_identifiers(
     ner: str | None = None,
     language: str = "en",
 ) -> list[Span]:
-    """Spans with `.start`, `.end` and `.kind`, in order and never overlapping.
+    """Find the identifiers in a report.
 
-    `known` are values to remove wherever they occur, such as the patient's name and record number. `patterns`
-    maps a kind to a site's own regular expression. `ner` names an installed spaCy model that adds its entities.
+    Parameters
+    ----------
+    text : str
+        One report. For a table of reports, use `redact_reports`.
+    known : iterable of str, optional
+        Values to remove wherever they occur, such as the patient's name and record number.
+    patterns : mapping of str to str, optional
+        A site's own regular expression for each further kind of identifier.
+    ner : str, optional
+        The name or folder of an installed spaCy model, which adds the people and places that it finds.
+    language : str, default "en"
+        The report's language. The rules are English, so any other gives a warning.
+
+    Returns
+    -------
+    list of Span
+        Each has `start`, `end` and `kind`. They are in order, and never overlap.
+
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> nt.find_identifiers("Seen by Dr Velmore on 3 May 2031.")
+    [Span(start=11, end=18, kind='NAME'), Span(start=22, end=32, kind='DATE')]
     """
     if not isinstance(text, str):
-        raise InputError(f"text must be a string, not {type(text).__name__}. For a table, use redact_reports.")
+        raise InputError(f"`text` must be a string, not {type(text).__name__}. For a table, use redact_reports.")
     if language != "en":
         warnings.warn(
             "The redaction rules are English: names and places in other languages will be missed.",
@@ -46,17 +77,15 @@ def identifier_spans(
     text: str, known: Iterable[str], patterns: Mapping[str, str] | None, ner: str | None
 ) -> list[Span]:
     """For callers that have dealt with the language themselves."""
-    text = text if text.isascii() else _SPACES.sub(" ", text)
-    parts = _SPLIT.split(text)  # gaps and words in turn
-    finders, ends = list(map(_finders, parts[1::2])), list(accumulate(map(len, parts)))
-    woken = compress(zip(finders, ends[::2], ends[1::2], strict=False), finders)
-    spans = [span for own, start, end in woken for finder in own if (span := finder(text, start, end))]
+    if not text.isascii():
+        text = _UNUSUAL_SPACES.sub(" ", text)
+    spans = _by_rules(text)
     for kind, pattern in (patterns or {}).items():
         spans += [Span(*match.span(), kind) for match in re.finditer(pattern, text) if match[0]]
     if ner:
         spans += _entities(text, ner)
     values = [known] if isinstance(known, str) else list(known)
-    return _merge(text, spans + _known_values(text, values) + _repeated_names(text, spans, values))
+    return _merge(text, spans + _known_codes(text, values) + _repeated_names(text, spans, values))
 
 
 def redact(
@@ -67,7 +96,34 @@ def redact(
     ner: str | None = None,
     language: str = "en",
 ) -> str:
-    """`text` with placeholders such as [NAME] and [DATE]. The options are those of `find_identifiers`."""
+    """Replace the identifiers in a report with placeholders.
+
+    Parameters
+    ----------
+    text : str
+        One report. For a table of reports, use `redact_reports`.
+    known : iterable of str, optional
+        Values to remove wherever they occur, such as the patient's name and record number.
+    patterns : mapping of str to str, optional
+        A site's own regular expression for each further kind of identifier.
+    ner : str, optional
+        The name or folder of an installed spaCy model, which adds the people and places that it finds.
+    language : str, default "en"
+        The report's language. The rules are English, so any other gives a warning.
+
+    Returns
+    -------
+    str
+        The report, with a placeholder such as [NAME] or [DATE] for each span that `find_identifiers` gives.
+
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> nt.redact("Mrs Hodgkin has Hodgkin lymphoma.")
+    'Mrs [NAME] has Hodgkin lymphoma.'
+    >>> nt.redact("Green is in ward q7.", known=["Green"], patterns={"WARD": "q[0-9]"})
+    '[NAME] is in ward [WARD].'
+    """
     return replace_spans(text, find_identifiers(text, known=known, patterns=patterns, ner=ner, language=language))
 
 
@@ -82,7 +138,10 @@ def check_patterns(patterns: Mapping[str, str] | None) -> Mapping[str, str] | No
 
 def replace_spans(text: str, spans: Iterable[Span], start: int = 0, end: int | None = None) -> str:
     """`text[start:end]` with a placeholder for each span that touches it."""
-    pieces, at, end = [], start, len(text) if end is None else end
+    if end is None:
+        end = len(text)
+    pieces = []
+    at = start
     for span in spans:
         if span.end > start and span.start < end:
             pieces += [text[at : span.start], f"[{span.kind}]"]
@@ -90,79 +149,120 @@ def replace_spans(text: str, spans: Iterable[Span], start: int = 0, end: int | N
     return "".join([*pieces, text[at:end]])
 
 
-@lru_cache(2**17)
+def _by_rules(text: str) -> list[Span]:
+    """Run the finders that each word wakes. Most words wake none, and are passed over without a step in Python."""
+    pieces = _SPLIT_AT_WORDS.split(text)  # gaps and words in turn
+    piece_ends = list(accumulate(map(len, pieces)))
+    word_starts = piece_ends[:-1:2]
+    word_ends = piece_ends[1::2]
+    finders_of_words = list(map(_finders, pieces[1::2]))
+    words = zip(finders_of_words, word_starts, word_ends, strict=True)
+    spans = []
+    for finders, start, end in compress(words, finders_of_words):
+        for finder in finders:
+            span = finder(text, start, end)
+            if span:
+                spans.append(span)
+    return spans
+
+
+@lru_cache(REMEMBERED_WORDS)
 def _finders(word: str) -> tuple[Finder, ...]:
-    return (*(finder for wakes, finder in _shape_rules() if wakes(word)), *finders_for(word[:40]))
+    word = word[:LONGEST_WORD]
+    by_shape = [rule.find for rule in _shape_rules() if rule.word.fullmatch(word)]
+    return (*by_shape, *person_finders(word), *place_finders(word))
+
+
+class _ShapeRule(NamedTuple):
+    """A rule of rules/identifiers.toml, which explains the fields."""
+
+    kind: str
+    word: re.Pattern[str]
+    before: re.Pattern[str] | None
+    pattern: re.Pattern[str]
+
+    def find(self, text: str, start: int, end: int) -> Span | None:
+        match = self.pattern.match(text, start)
+        if not match:
+            return None
+        if self.before:
+            lead = self.before.search(text, max(0, start - _LOOK_BEHIND), start)
+            if not lead:
+                return None
+            start = lead.start()
+        if "it" in self.pattern.groupindex:
+            return Span(*match.span("it"), self.kind)
+        return Span(start, match.end(), self.kind)
 
 
 @cache
-def _shape_rules() -> list[tuple[Callable[[str], object], Finder]]:
+def _shape_rules() -> list[_ShapeRule]:
     data = read_rule_file("identifiers", "nlp_toolkit.privacy")
-    parts = data["parts"] | {"Month": f"(?:{'|'.join(sorted(in_any_language('months')))})"}
+    months = "|".join(sorted(in_any_language("months")))
+    parts = data["parts"] | {"Month": f"(?:{months})"}
 
     def expand(pattern: str) -> str:
         return re.sub(r"\{([A-Z]\w+)\}", lambda name: expand(parts[name[1]]), pattern)
 
-    rules = []
-    for rule in data["rule"]:
-        before = re.compile(f"(?:{expand(rule['before'])})\\Z") if "before" in rule else None
-        finder = partial(_match_shape, rule["kind"], before, re.compile(expand(rule["pattern"])))
-        rules.append((partial(_wakes, re.compile(expand(rule["word"]), re.IGNORECASE)), finder))
-    return rules  # type: ignore[return-value]
+    return [
+        _ShapeRule(
+            kind=rule["kind"],
+            word=re.compile(expand(rule["word"]), re.IGNORECASE),
+            before=re.compile(rf"(?:{expand(rule['before'])})\Z") if "before" in rule else None,
+            pattern=re.compile(expand(rule["pattern"])),
+        )
+        for rule in data["rule"]
+    ]
 
 
-def _wakes(shape: re.Pattern[str], word: str) -> bool:
-    return shape.fullmatch(word[:40]) is not None
+def _has_digit(value: str) -> bool:
+    return any(map(str.isdigit, value))
 
 
-def _match_shape(
-    kind: str, before: re.Pattern[str] | None, pattern: re.Pattern[str], text: str, start: int, end: int
-) -> Span | None:
-    match = pattern.match(text, start)
-    lead = match and (before.search(text, max(0, start - _LOOK_BEHIND), start) if before else match)
-    if not match or not lead:
-        return None
-    return Span(*match.span("it"), kind) if "it" in pattern.groupindex else Span(lead.start(), match.end(), kind)
-
-
-def _known_values(text: str, values: list[str]) -> list[Span]:
+def _known_codes(text: str, values: list[str]) -> list[Span]:
     """Values with digits, however they are punctuated and with or without leading zeros."""
-    spans, plain = [], ""
-    for value in values:
-        characters = re.sub(r"[\W_]", "", value).lstrip("0")[:100]
-        if len(characters) >= 4 and any(map(str.isdigit, characters)):
-            plain = plain or re.sub(r"[\W_]+", "", text).lower()
-            if characters.lower() in plain:  # far cheaper than compiling a pattern for every row
-                pattern = r"(?<!\d)0{0,12}" + r"[\W_]?".join(characters) + r"(?!\d)"
-                spans += [Span(*match.span(), "ID") for match in re.finditer(pattern, text, re.IGNORECASE)]
+    codes = [_PUNCTUATION.sub("", value).lstrip("0")[:_LONGEST_KNOWN_CODE] for value in values]
+    codes = [code for code in codes if len(code) >= _SHORTEST_KNOWN_CODE and _has_digit(code)]
+    if not codes:
+        return []
+    bare_text = _PUNCTUATION.sub("", text).lower()
+    spans = []
+    for code in codes:
+        if code.lower() in bare_text:  # far cheaper than compiling a pattern for every row
+            pattern = r"(?<!\d)0{0,12}" + r"[\W_]?".join(code) + r"(?!\d)"
+            spans += [Span(*match.span(), "ID") for match in re.finditer(pattern, text, re.IGNORECASE)]
     return spans
 
 
 def _repeated_names(text: str, spans: list[Span], values: list[str]) -> list[Span]:
     """A word that is a name once is a name throughout the report, unless it is used as an eponym."""
     found = {word for span in spans if span.kind == "NAME" for word in _WORD.findall(text, span.start, span.end)}
-    given = {word.lower() for value in values if not any(map(str.isdigit, value)) for word in _WORD.findall(value)}
-    names = {word.lower() for word in found if len(word) > 2 and not look_up(word).ordinary}
-    names |= {word for word in given if len(word) > 1 and word not in in_any_language("titles") | _NO_NAME}
-    return [
-        Span(*word.span(), "NAME")
-        for word in (_WORD.finditer(text) if names else ())
-        if word[0].lower() in names
-        and (word[0][0].isupper() or word[0] in given and not look_up(word[0]).ordinary)
-        and not is_eponym(text, word.end())
-    ]
+    given = {word.lower() for value in values if not _has_digit(value) for word in _WORD.findall(value)}
+    names = {word.lower() for word in found if len(word) >= _SHORTEST_REPEATED_NAME and not look_up(word).ordinary}
+    names |= {word for word in given if len(word) > 1 and not is_title(word) and word not in _NO_NAME}
+    if not names:
+        return []
+    repeats = []
+    for match in _WORD.finditer(text):
+        word = match[0]
+        if word.lower() in names:
+            given_in_lower_case = word in given and not look_up(word).ordinary
+            if (word[0].isupper() or given_in_lower_case) and not is_eponym(text, match.end()):
+                repeats.append(Span(*match.span(), "NAME"))
+    return repeats
 
 
 def _entities(text: str, model: str) -> list[Span]:
-    return [
-        Span(entity.start_char, entity.end_char, _ENTITY_KINDS[entity.label_])
-        for entity in _spacy_model(model)(text).ents
-        if entity.label_ in _ENTITY_KINDS
-        and not is_eponym(text, entity.end_char)
-        and not all(
-            look_up(word).clinical or word.lower() in LISTS["eponym_nouns"] for word in _WORD.findall(entity.text)
-        )
-    ]
+    """The people and places that a spaCy model finds, without eponyms and clinical words."""
+    spans = []
+    for entity in _spacy_model(model)(text).ents:
+        if entity.label_ not in _ENTITY_KINDS or is_eponym(text, entity.end_char):
+            continue
+        words = _WORD.findall(entity.text)
+        is_clinical = all(look_up(word).clinical or word.lower() in LISTS["eponym_nouns"] for word in words)
+        if not is_clinical:
+            spans.append(Span(entity.start_char, entity.end_char, _ENTITY_KINDS[entity.label_]))
+    return spans
 
 
 @cache
@@ -173,7 +273,7 @@ def _spacy_model(name: str) -> Callable:
         model = spacy.load(name)
     except OSError:
         raise InputError(f"The spaCy model {name!r} is not installed. Install it, or give its folder.") from None
-    model.max_length = 2**31
+    model.max_length = _LONGEST_FOR_SPACY
     return model
 
 
@@ -181,14 +281,15 @@ def _merge(text: str, spans: list[Span]) -> list[Span]:
     """Overlapping spans become one, of the kind of the first and longest. So do "X Clinic" in "Y"."""
     merged: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
-        places = merged and span.kind == merged[-1].kind == "LOCATION" and span.start - merged[-1].end < 5
-        if (
-            merged
-            and span.start < merged[-1].end
-            or places
-            and text[merged[-1].end : span.start] in (" ", ", ", " in ")
-        ):
+        if merged and _continues(text, merged[-1], span):
             merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
         else:
             merged.append(span)
     return merged
+
+
+def _continues(text: str, earlier: Span, later: Span) -> bool:
+    if later.start < earlier.end:
+        return True
+    both_places = earlier.kind == later.kind == "LOCATION"
+    return both_places and text[earlier.end : later.start] in _JOINS_PLACES

@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from nlp_toolkit.arrays import Ints
 from nlp_toolkit.privacy.names import Span
 from nlp_toolkit.privacy.settings import Privacy
 from nlp_toolkit.privacy.wordlists import could_identify
 from nlp_toolkit.text.corpus import Corpus, Screen, build_corpus
 from nlp_toolkit.text.language import Rules
 
-Array = np.ndarray
-TEMPLATE_COPIES = 4
+TEMPLATE_COPIES = 4  # one patient's report is seldom exported this often
 
 
 def training_corpus(
@@ -24,10 +24,12 @@ def training_corpus(
     def identifiers(text: int) -> list[Span]:
         return find(texts[text], known[text] if known else ())
 
-    return build_corpus(texts, rules, Screen(identifiers, partial(could_identify, language=rules.language)))
+    screen = Screen(identifiers, is_suspect=partial(could_identify, language=rules.language))
+    return build_corpus(texts, rules, screen)
 
 
-def presumed_patients(same_text: Array) -> Array:
+def presumed_patients(same_text: Ints) -> Ints:
     """Without patient ids, copies of a text are one patient's, unless there are so many that it is a template."""
-    template = np.bincount(same_text)[same_text] >= TEMPLATE_COPIES
-    return np.where(template, len(same_text) + np.arange(len(same_text)), same_text)
+    is_template = np.bincount(same_text)[same_text] >= TEMPLATE_COPIES
+    new_patient_each = len(same_text) + np.arange(len(same_text))
+    return np.where(is_template, new_patient_each, same_text)

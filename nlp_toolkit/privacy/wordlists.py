@@ -1,24 +1,41 @@
 """What a capitalised word may be. Names come from Faker's lists and cities from GeoNames."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from nlp_toolkit.text.dictionary import is_ordinary
 from nlp_toolkit.text.language import LANGUAGES, load_rules, read_rule_file, stop_words
 
+# Faker's locales for English and our other languages, with two more whose names are common in those countries.
 _NAME_LOCALES = (
-    "en", "en_US", "en_GB", "en_IE", "en_NZ", "en_IN", "nl_NL", "de_DE", "es_ES", "es_MX", "fr_FR", "it_IT", "pt_BR",
-)  # fmt: skip
+    "en",
+    "en_US",
+    "en_GB",
+    "en_IE",
+    "en_NZ",
+    "en_IN",
+    "nl_NL",
+    "de_DE",
+    "es_ES",
+    "es_MX",
+    "fr_FR",
+    "it_IT",
+    "pt_BR",
+)
 _SMALLEST_FOREIGN_CITY = 100_000
 _ENGLISH_SPEAKING = {"US", "GB", "CA", "AU", "IE", "NZ"}
-_LONGEST_ABBREVIATION = 3  # letters
-_LONG_NUMBER = re.compile(r"\d{4}|(?:\d\D?){7}")
+LONGEST_ABBREVIATION = 3  # letters; many a word this short is a name only by chance
+REMEMBERED_WORDS = 2**17  # about the vocabulary of a large corpus
+_SHORTEST_KNOWN_BY_ENDING = 6  # letters; in a shorter word the ending may be chance, as in Ming
+_LONG_NUMBER = re.compile(r"\d{4}|(?:\d\D?){7}")  # four digits in a row, or seven with marks between
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 LISTS = {name: frozenset(text.split()) for name, text in read_rule_file("words", "nlp_toolkit.privacy").items()}
+_ORDINARY_ENDINGS = tuple(LISTS["ordinary_endings"])
 
 
 class Word(NamedTuple):
@@ -32,24 +49,34 @@ class Word(NamedTuple):
         return self.first_name or self.surname
 
 
-@lru_cache(2**17)
+@lru_cache(REMEMBERED_WORDS)
 def look_up(word: str) -> Word:
-    parts = re.split("[-–]", re.sub("['’]s$", "", word.lower()))
-    first_names, surnames, everyday = _names()
-    first, last = all(part in first_names for part in parts), any(part in surnames for part in parts)
-    clinical = all(part in LISTS["ordinary"] or part in stop_words("en") or part.startswith("xxx") for part in parts)
-    by_ending = not (first or last) and len(parts[-1]) > 5 and parts[-1].endswith(tuple(LISTS["ordinary_endings"]))
-    common = all(part in everyday or not (first or last) and part.removesuffix("s") in everyday for part in parts)
-    return Word(first, last, clinical or by_ending or common, clinical)
+    without_possessive = re.sub("['’]s$", "", word.lower())
+    parts = re.split("[-–]", without_possessive)
+    is_first_name = all(part in first_names() for part in parts)
+    is_surname = any(part in surnames() for part in parts)
+    clinical = all(map(_is_clinical, parts))
+    if is_first_name or is_surname:
+        common = all(part in everyday_words() for part in parts)
+    else:  # what no list has as a name may also be a plural, or be known by its ending
+        everyday = all(part in everyday_words() or part.removesuffix("s") in everyday_words() for part in parts)
+        by_ending = len(parts[-1]) >= _SHORTEST_KNOWN_BY_ENDING and parts[-1].endswith(_ORDINARY_ENDINGS)
+        common = everyday or by_ending
+    return Word(is_first_name, is_surname, ordinary=clinical or common, clinical=clinical)
 
 
-@lru_cache(2**17)
+def _is_clinical(word: str) -> bool:
+    is_placeholder = word.startswith("xxx")  # left by an earlier redaction
+    return word in LISTS["ordinary"] or word in stop_words("en") or is_placeholder
+
+
+@lru_cache(REMEMBERED_WORDS)
 def could_identify(token: str, language: str) -> bool:
     """Whether a token, as it is written, is anything but ordinary or clinical language, a small number or a code."""
     token = normalize("NFC", token)
     if token.isalpha():
         return _could_be_name(token, language)
-    words = [word for word in _LETTERS.findall(token) if len(word) > _LONGEST_ABBREVIATION]
+    words = [word for word in _LETTERS.findall(token) if len(word) > LONGEST_ABBREVIATION]
     return bool(_LONG_NUMBER.search(token)) or any(_could_be_name(word, language) for word in words)
 
 
@@ -59,12 +86,13 @@ def _could_be_name(word: str, language: str) -> bool:
         return False
     if entry.known and not word.islower():
         return True
-    abbreviation = len(word) <= _LONGEST_ABBREVIATION and not word.istitle() and not entry.known
+    abbreviation = len(word) <= LONGEST_ABBREVIATION and not word.istitle() and not entry.known
     return not abbreviation and not is_ordinary(word.lower(), language)
 
 
 @cache
 def in_any_language(name: str) -> frozenset[str]:
+    """A list of words from the rule files, such as "titles", for all our languages together."""
     return frozenset(word for language in LANGUAGES for word in load_rules(language).words[name])
 
 
@@ -81,16 +109,30 @@ def cities() -> frozenset[str]:
 
 @cache
 def city_starts() -> frozenset[str]:
+    """The first word of each city."""
     return frozenset(re.split(r"\W", city)[0] for city in cities())
 
 
 @cache
-def _names() -> tuple[frozenset[str], ...]:
-    people = [import_module(f"faker.providers.person.{locale}").Provider for locale in _NAME_LOCALES]
-    prose = import_module("faker.providers.lorem.en_US").Provider
-    lists = (
-        [person.first_names for person in people],
-        [person.last_names for person in people],
-        [prose.word_list, *prose.parts_of_speech.values()],
-    )
-    return tuple(frozenset(word.lower() for words in group for word in words) for group in lists)
+def first_names() -> frozenset[str]:
+    return _lower_case(_faker_provider("person", locale).first_names for locale in _NAME_LOCALES)
+
+
+@cache
+def surnames() -> frozenset[str]:
+    return _lower_case(_faker_provider("person", locale).last_names for locale in _NAME_LOCALES)
+
+
+@cache
+def everyday_words() -> frozenset[str]:
+    prose = _faker_provider("lorem", "en_US")
+    return _lower_case([prose.word_list, *prose.parts_of_speech.values()])
+
+
+def _faker_provider(topic: str, locale: str) -> Any:
+    """The class that holds Faker's lists. They change with its version, so tests guard what we rely on."""
+    return import_module(f"faker.providers.{topic}.{locale}").Provider
+
+
+def _lower_case(lists: Iterable[Iterable[str]]) -> frozenset[str]:
+    return frozenset(word.lower() for words in lists for word in words)
