@@ -209,7 +209,7 @@ def _before_credential(text: str, start: int, end: int) -> Span | None:
     gap = ", " if text.endswith(", ", 0, start) else " "
     if not credential or (credential == "DO" and gap == " "):  # without a comma, DO is the verb
         return None
-    name_end = start - len(gap)
+    name_end = max(0, start - len(gap))
     behind = text_before(text, name_end, _CREDENTIAL_REACH) + " "
     run = length_of_run(behind, _MOST_PARTS_BEFORE_CREDENTIAL, lambda word: len(word) == 1 or could_name(word))
     length = run - 1  # without the space that was added

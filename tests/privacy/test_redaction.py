@@ -39,17 +39,32 @@ def test_clinical_content_survives(text):
 @pytest.mark.parametrize(
     "marked",
     [
-        "Call [(555) 010-2233] today.", "Mail [t.velmore@example.org] now.", "See [https://example.org/p/12] too.",
-        "MRN: [00417231].", "Accession [S31-04417] received.", "Policy number [XQ9912345].", "Serial no. [AB12-99812].",
-        "SSN [078-05-1120].", "A [93]-year-old.", "Seen at [Velmore General Hospital] today.", "Lives in [Chicago].",
-        "At [14:35] today.", "Ref [0A1B2C3D-11AA-4BCD-ABCD-00FF00FF00FF].",
+        "Call [(555) 010-2233] today.",
+        "Mail [t.velmore@example.org] now.",
+        "See [https://example.org/p/12] too.",
+        "MRN: [00417231].",
+        "Accession [S31-04417] received.",
+        "Policy number [XQ9912345].",
+        "Serial no. [AB12-99812].",
+        "SSN [078-05-1120].",
+        "A [93]-year-old.",
+        "Seen at [Velmore General Hospital] today.",
+        "Lives in [Chicago].",
+        "At [14:35] today.",
+        "Ref [0A1B2C3D-11AA-4BCD-ABCD-00FF00FF00FF].",
         "Lives at [12 Tamsin Street].",
     ],
-)  # fmt: skip
+)
 def test_each_kind_goes_whole(marked):
-    start, end = marked.index("["), marked.index("]") - 1
+    start = marked.index("[")
+    end = marked.index("]") - 1
     spans = nt.find_identifiers(marked.replace("[", "").replace("]", ""))
     assert any(span.start <= start and end <= span.end for span in spans)
+
+
+def test_a_credential_that_opens_a_report_has_no_name_before_it():
+    spans = nt.find_identifiers("MD review by Ann Smith.")
+    assert spans == [(13, 22, "NAME")]
 
 
 def test_known_values_patterns_and_entities(tmp_path):
@@ -64,21 +79,12 @@ def test_known_values_patterns_and_entities(tmp_path):
 def test_the_command_writes_only_what_is_safe(cli, reports, tmp_path):
     reports.to_csv(tmp_path / "in.csv", index=False)
     (tmp_path / "key").write_text("a secret of some length")
-    for name in ("a", "b"):
-        assert (
-            cli(
-                "redact",
-                tmp_path / "in.csv",
-                "--keep",
-                "edema",
-                "--key",
-                tmp_path / "key",
-                "--out",
-                tmp_path / f"{name}.csv",
-            )[0]
-            == 0
-        )
-    written, table = (tmp_path / "a.csv").read_text(), pd.read_csv(tmp_path / "a.csv")
+    options = ["--keep", "edema", "--key", tmp_path / "key"]
+    for name in ("a.csv", "b.csv"):
+        status = cli("redact", tmp_path / "in.csv", *options, "--out", tmp_path / name)[0]
+        assert status == 0
+    written = (tmp_path / "a.csv").read_text()
+    table = pd.read_csv(tmp_path / "a.csv")
     assert written == (tmp_path / "b.csv").read_text()
     assert list(table) == ["report_id", "patient_id", "text", "edema"]
     assert (table["patient_id"].factorize()[0] == reports["patient_id"].factorize()[0]).all()
