@@ -1,6 +1,6 @@
+from itertools import pairwise
 from random import Random
 
-import nltk.stem
 import pytest
 
 import nlp_toolkit as nt
@@ -63,37 +63,30 @@ def test_other_scripts_survive():
     assert stems("Ödem όγκος опухоль 肿瘤") == ["ödem", "όγκος", "опухоль", "肿", "瘤"]
 
 
-@pytest.mark.parametrize("name", ["porter", "dutch", "german", "spanish", "french"])
-def test_stemmers_are_nltks(name):
-    theirs = nltk.stem.PorterStemmer("ORIGINAL_ALGORITHM") if name == "porter" else nltk.stem.SnowballStemmer(name)
-    words = ["metastases", "calcifications", "bloedingen", "blutungen", "lesiones", "hémorragies", "generalized"]
-    assert list(map(stemmer(name), words)) == list(map(theirs.stem, words))
+@pytest.mark.parametrize(
+    ("name", "word", "expected"),
+    [
+        ("porter", "metastases", "metastas"),
+        ("porter", "dying", "dy"),  # as published; nltk's own variant gives "die"
+        ("dutch", "bloedingen", "bloeding"),
+        ("german", "blutungen", "blutung"),
+        ("spanish", "lesiones", "lesion"),
+        ("french", "hémorragies", "hémorrag"),
+    ],
+)
+def test_stems_are_those_that_saved_models_have(name, word, expected):
+    assert stemmer(name)(word) == expected
 
 
 def test_fuzzed_text_gives_spans_inside_it():
     random = Random(0)
-    parts = [
-        *"(),.:;-/\n\r\t?",
-        " ",
-        " ",
-        "no",
-        "not seen",
-        "FINDINGS",
-        "Dr",
-        "Ann",
-        "3",
-        "May",
-        "é",
-        "😀",
-        "\0",
-        "signed by",
-    ]
+    words = ["no", "not seen", "FINDINGS", "Dr", "Ann", "MD", "3", "May", "signed by"]
+    parts = [*"(),.:;-/\n\r\t?  é😀\0", *words]
     texts = ["".join(random.choices(parts, k=random.randrange(30))) for _ in range(1500)]
     corpus = build_corpus(texts, load_rules())
-    for text, first, last in zip(texts, corpus.bounds, corpus.bounds[1:], strict=False):
-        assert all(
-            text[start:end].isalnum() or "3" in text[start:end]
-            for start, end in zip(corpus.start[first:last], corpus.end[first:last], strict=True)
-        )
+    for text, (first, last) in zip(texts, pairwise(corpus.bounds), strict=True):
+        for start, end in zip(corpus.start[first:last], corpus.end[first:last], strict=True):
+            token = text[start:end]
+            assert token.isalnum() or "3" in token
         cuts = [cut for span in nt.find_identifiers(text) for cut in span[:2]]
         assert [0, *cuts, len(text)] == sorted([0, *cuts, len(text)])
