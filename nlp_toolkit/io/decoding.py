@@ -15,15 +15,20 @@ from python_calamine import CalamineError
 
 from nlp_toolkit.errors import InputError
 
-MAX_FILE_BYTES = 4 * 2**30
+MAX_FILE_BYTES = 4 * 2**30  # of what is held in memory at once
+BLOCK_CHARACTERS = 2**24  # read between checks of the size, which a compressed file does not tell
+SAMPLE_BYTES = 2**20  # plenty to tell an encoding by
+LONGEST_LINE = 2**23  # bytes; a sample runs on to the end of its line, so as not to split a character
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what exports use; more candidates bring more wrong guesses
+CHARACTERS_PER_NUL = 1000  # a database may leave a stray NUL in text, and binary files have many more
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The file's text, with Unix line ends."""
     with open_text(path, encoding or encoding_of(path)) as file:
         blocks: list[str] = []
-        for block in iter(lambda: file.read(2**24), ""):
-            check_size(path, len(blocks) * 2**24)
+        for block in iter(lambda: file.read(BLOCK_CHARACTERS), ""):
+            check_size(path, len(blocks) * BLOCK_CHARACTERS)
             blocks.append(not_binary(block))
     return "".join(blocks)
 
@@ -52,17 +57,19 @@ def reading(path: Path, kind: str, *also: type[Exception]) -> Iterator[None]:
 
 @contextmanager
 def open_binary(path: Path) -> Iterator[Any]:
-    with reading(path, "gzip"), (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with reading(path, "gzip"), opener(path, "rb") as file:
         yield file
 
 
 def encoding_of(path: Path) -> str:
     """Judged by the first lines that are not plain ASCII."""
     with open_binary(path) as file:
-        blocks = iter(lambda: file.read(2**20) + file.readline(2**23), b"")
+        blocks = iter(lambda: file.read(SAMPLE_BYTES) + file.readline(LONGEST_LINE), b"")
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-        sample += file.read(len(sample) % 2 if b"\0" in sample else 0)  # UTF-16 comes in pairs
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        if b"\0" in sample and len(sample) % 2 == 1:  # UTF-16 comes in pairs
+            sample += file.read(1)
+    match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()
     return match.encoding if match else "utf_8"
 
 
@@ -82,6 +89,6 @@ def open_text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
 
 
 def not_binary(text: str) -> str:
-    if text.count("\0") > max(1, len(text) // 1000):  # a database may leave a stray one
+    if text.count("\0") > max(1, len(text) // CHARACTERS_PER_NUL):
         raise UnicodeError
     return text

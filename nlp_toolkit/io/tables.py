@@ -11,34 +11,80 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from nlp_toolkit.arrays import Bools
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.decoding import check_size
 from nlp_toolkit.io.delimited import Rows
-from nlp_toolkit.io.files import cell_text, read_cells
+from nlp_toolkit.io.files import cell_text
+from nlp_toolkit.io.readers.registry import Source, read_cells
 from nlp_toolkit.phrasing import listing
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
-MAX_TITLE_ROWS = 50
+MAX_TITLE_ROWS = 50  # an export's title and search terms stand above its header
+MOST_COLUMNS_LISTED = 60  # keeps a message to a few lines
+# A header's cell that is long, has several lines or a year, ends a sentence, or is a number.
+_LIKE_DATA = re.compile(r"^.{60}|\n|\d{4}|\.$|^\W*\d+\W*$", re.DOTALL)
 
 
 def read_table(
     paths: Paths, *, sheet: str | None = None, encoding: str | None = None, expect: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Read one or several files with the same columns. Blank cells are empty strings.
+    """Read one or several files with the same columns, as text.
 
-    `expect` names columns that mark the header row below any title. `attrs["counts"]` lists what was set aside.
+    Parameters
+    ----------
+    paths : path or list of paths
+        Delimited text, workbooks, Parquet, JSON Lines or RPDR exports, which may be gzipped; or folders of .txt files.
+    sheet : str, optional
+        The sheet of a workbook. It is needed where more than one has content.
+    encoding : str, optional
+        Of a text file. By default UTF-8, UTF-16 and Windows-1252 are told apart.
+    expect : list of str, optional
+        Names of columns that mark the header row, below any title. By default the header is the first of the fullest
+        rows near the top.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Strings, which are empty for blank cells. The index is the row's number in its file, with the file's name
+        where there are several. `attrs["counts"]` says how many blank rows were skipped.
+
+    Raises
+    ------
+    InputError
+        If a file is missing, empty, damaged or too large, or the files have different columns.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import nlp_toolkit as nt
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     nt.synthetic_cases(3)[0].to_csv(f"{folder}/cases.csv", sep=";", index=False)
+    ...     cases = nt.read_table(f"{folder}/cases.csv")
+    >>> cases["case_id"].to_dict()
+    {2: 'SYN-00000', 3: 'SYN-00001', 4: 'SYN-00002'}
     """
-    files, blocks, size = as_paths(paths), [], 0
+    files = as_paths(paths)
     for file in files:
         check_size(file, file.stat().st_size)
+    blocks = []
+    size = 0
     for block in table_blocks(files, sheet, encoding, expect):
         blocks.append(block)
-        check_size(files[-1], size := size + block.attrs["size"])
+        size += block.attrs["size"]
+        check_size(files[-1], size)
     whole = pd.concat(blocks)
     whole = whole.drop(columns=[name for name in blocks[0].attrs["unnamed"] if (whole[name] == "").all()])
-    whole.attrs = {"counts": {"Blank rows skipped": sum(block.attrs["blank"] for block in blocks)}}
-    given = {"sheet": sheet, "encoding": encoding, "expect": list(expect)}
-    whole.attrs["source"] = {"reader": "table", "paths": [str(file.resolve()) for file in files]} | given
+    whole.attrs = {
+        "counts": {"Blank rows skipped": sum(block.attrs["blank"] for block in blocks)},
+        "source": {
+            "reader": "table",
+            "paths": [str(file.resolve()) for file in files],
+            "sheet": sheet,
+            "encoding": encoding,
+            "expect": list(expect),
+        },
+    }
     return whole
 
 
@@ -46,29 +92,34 @@ def table_blocks(
     files: list[Path], sheet: str | None, encoding: str | None, expect: Sequence[str]
 ) -> Iterator[pd.DataFrame]:
     """The same table a block at a time, in bounded memory where the format allows."""
-    names, rows = dict[str, str](), 0
+    expected_keys = set(map(column_key, expect))
+    spellings: dict[str, str] = {}  # of the first file's columns, by key
+    rows = 0
     for file in files:
-        for table in _blocks_of(file, sheet, encoding, set(map(column_key, expect))):
-            unnamed, names = table.attrs.get("unnamed", []), names or {column_key(name): name for name in table.columns}
-            if set(map(column_key, table.columns)) != set(names):
+        for table in _blocks_of(Source(file, sheet, encoding), expected_keys):
+            unnamed = table.attrs["unnamed"]
+            if not spellings:
+                spellings = {column_key(name): name for name in table.columns}
+            if set(map(column_key, table.columns)) != set(spellings):
                 raise InputError(f"{file.name} and {files[0].name} have different columns. Give them the same header.")
-            table.columns = [names[column_key(name)] for name in table.columns]
+            table.columns = [spellings[column_key(name)] for name in table.columns]
             if len(files) > 1:
                 table.index = [f"{row} of {file.name}" for row in table.index]
-            blank = np.ones(len(table), bool)
-            for _, column in table.items():
-                if blank.any():
-                    blank &= (column.str.strip() == "").to_numpy()
-            table = table[~blank] if blank.any() else table
+            blank = _blank_rows(table)
+            if blank.any():
+                table = table[~blank]
             table.attrs = {"unnamed": unnamed, "blank": int(blank.sum()), "size": int(table.memory_usage().sum())}
             rows += len(table)
             yield table
     if not rows:
-        raise InputError(f"{files[0].name} {'has a header but no rows' if names else 'is empty'}. Check the export.")
+        fault = "has a header but no rows" if spellings else "is empty"
+        raise InputError(f"{files[0].name} {fault}. Check the export.")
 
 
 def as_paths(paths: Paths) -> list[Path]:
-    files = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
+    if isinstance(paths, str | PathLike):
+        paths = [paths]
+    files = [Path(path) for path in paths]
     for file in files:
         if not file.exists():
             raise InputError(f"There is no file {file}. Check the name and the folder.")
@@ -94,12 +145,11 @@ def require_column(table: pd.DataFrame, name: str, option: str) -> str:
     column = find_column(table, name)
     if column is not None:
         return column
-    if any(re.search(r"^.{60}|\n|\d{4}|\.$|^\W*\d+\W*$", str(name), re.DOTALL) for name in table.columns):
+    if any(_LIKE_DATA.search(str(header)) for header in table.columns):
         # The first row may be a patient's data, which must not be echoed.
         raise InputError(f"There is no column {name!r}. Check that the file has a header row, and check `{option}`.")
-    raise InputError(
-        f"There is no column {name!r}. Choose one with `{option}`. The columns are: {listing(table.columns, 60)}."
-    )
+    columns = listing(table.columns, MOST_COLUMNS_LISTED)
+    raise InputError(f"There is no column {name!r}. Choose one with `{option}`. The columns are: {columns}.")
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -114,7 +164,8 @@ def rows_of(table: pd.DataFrame | pd.Series, mask: object) -> str:
     labels = table.index[mask]
     if table.index.name is not None:  # a named index may hold identifiers
         labels = pd.RangeIndex(len(table))[mask]
-    return f"row{'s' * (len(labels) > 1)} {listing(labels)}"
+    noun = "rows" if len(labels) > 1 else "row"
+    return f"{noun} {listing(labels)}"
 
 
 def checksum(table: pd.DataFrame) -> str:
@@ -125,60 +176,98 @@ def checksum(table: pd.DataFrame) -> str:
     return digest.hexdigest()
 
 
-def _blocks_of(path: Path, sheet: str | None, encoding: str | None, expect: set[str]) -> Iterator[pd.DataFrame]:
-    def header_score(row: list[str]) -> tuple[int, int]:
-        filled = [bool(cell.strip()) for cell in row]
-        # R and pandas leave the header of their row numbers blank.
-        return len(expect & set(map(column_key, row))), sum(filled) + (
-            len(row) > 1 and all(filled[1:]) and not filled[0]
-        )
+def _blank_rows(table: pd.DataFrame) -> Bools:
+    blank = np.ones(len(table), bool)
+    for _, column in table.items():
+        if not blank.any():
+            break
+        blank &= (column.str.strip() == "").to_numpy()
+    return blank
 
-    header, number, unnamed = list[str](), 1, list[str]()
-    for cells in read_cells(path, sheet, encoding):
+
+def _blocks_of(source: Source, expected_keys: set[str]) -> Iterator[pd.DataFrame]:
+    """One file's blocks as tables. `attrs["unnamed"]` lists the columns whose header was blank."""
+    header: list[str] = []
+    first_row = 1
+    for cells in read_cells(source):
         if isinstance(cells, pd.DataFrame):
-            names, columns = [str(name).strip() for name in cells.columns], [as_text(own) for _, own in cells.items()]
+            names = [str(name).strip() for name in cells.columns]
+            columns = [as_text(column) for _, column in cells.items()]
+            unnamed = []
         else:
             if not header:
-                top = max(range(min(len(cells), MAX_TITLE_ROWS)), key=lambda at: header_score(cells[at]), default=0)
-                if not any(map(any, cells[top : top + 1])):
+                top = _header_position(cells, expected_keys)
+                if top is None:
                     return
-                header, cells, number = [name.strip() for name in cells[top]], cells[top + 1 :], top + 2
-                names = [name or f"column_{place}" for place, name in enumerate(header, 1)]
-                unnamed = [name for name, written in zip(names, header, strict=True) if not written]
-            _even_out(path, cells, header, number)
-            index = pd.RangeIndex(number, number := number + len(cells))
-            columns = [
-                pd.Series(values, index, "str") for values in list(zip(*cells, strict=True)) or [()] * len(names)
-            ]
-        if (repeated := pd.Index(map(column_key, names)).duplicated()).any():
-            raise InputError(
-                f"Column {repeated.argmax() + 1} of {path.name} repeats an earlier column's name. Rename it."
-            )
+                header = [name.strip() for name in cells[top]]
+                cells = cells[top + 1 :]
+                first_row += top + 1
+            names = [name or f"column_{place}" for place, name in enumerate(header, 1)]
+            unnamed = [name for name, written in zip(names, header, strict=True) if not written]
+            _even_out(source.path, cells, header, first_row)
+            columns = _columns_of(cells, len(header), first_row)
+            first_row += len(cells)
+        _refuse_repeated_names(source.path, names)
         if names:
             table = pd.DataFrame(dict(zip(names, map(_tidy, columns), strict=True)))
             table.attrs["unnamed"] = unnamed
             yield table
 
 
+def _header_position(rows: Rows, expected_keys: set[str]) -> int | None:
+    """The first row with the most expected names, and then the most filled cells. None if that row is empty."""
+
+    def merit(position: int) -> tuple[int, int]:
+        row = rows[position]
+        filled = [bool(cell.strip()) for cell in row]
+        if len(row) > 1 and all(filled[1:]):  # R and pandas leave the header of their row numbers blank
+            filled[0] = True
+        return len(expected_keys & set(map(column_key, row))), filled.count(True)
+
+    if not rows:
+        return None
+    best = max(range(min(len(rows), MAX_TITLE_ROWS)), key=merit)
+    return best if any(rows[best]) else None
+
+
+def _columns_of(rows: Rows, width: int, first_row: int) -> list[pd.Series]:
+    index = pd.RangeIndex(first_row, first_row + len(rows))
+    columns = list(zip(*rows, strict=True)) if rows else [()] * width
+    return [pd.Series(values, index, "str") for values in columns]
+
+
+def _refuse_repeated_names(path: Path, names: list[str]) -> None:
+    repeated = pd.Index(map(column_key, names)).duplicated()
+    if repeated.any():
+        raise InputError(f"Column {repeated.argmax() + 1} of {path.name} repeats an earlier column's name. Rename it.")
+
+
 def _tidy(column: pd.Series) -> pd.Series:
     """One kind of line break, and no apostrophe that was only there to stop a spreadsheet formula."""
-    data = b"".join(chunk.buffers()[2] or b"" for chunk in pa.chunked_array(pa.array(column.array)).chunks)
-    if b"\r" in data or b"_" in data and b"_x000" in data:  # far quicker than a regular expression
+    # Searching the column's bytes is far quicker than a regular expression, and one byte is quicker than several.
+    chunks = pa.chunked_array(pa.array(column.array)).chunks
+    data = b"".join(chunk.buffers()[2] or b"" for chunk in chunks)
+    has_excel_escapes = b"_" in data and b"_x000" in data
+    if b"\r" in data or has_excel_escapes:
         column = column.str.replace(r"(?:_x000[dD]_|\r)+\n?", "\n", regex=True)
     if b"'" in data and column.str.startswith("'").any():
         column = column.str.replace(r"^'([=+\-@\t])", r"\1", regex=True)
     return column
 
 
-def _even_out(path: Path, rows: Rows, header: list[str], first: int) -> None:
-    """Rows may differ from the header in length only by empty cells."""
-    width, named = len(header), max(place for place, name in enumerate(header, 1) if name or place == 1)
-    for number, row in enumerate(rows, first):
-        if len(row) != width:
-            if any(map(str.strip, row[width:])) or (len(row) < named and any(map(str.strip, row))):
-                raise InputError(
-                    f"Row {number} of {path.name} has {len(row)} cell{'s' * (len(row) > 1)} where the header has "
-                    f"{width}. Remove any footer, put text with separators or line breaks in quotation marks, "
-                    "or save the file as .xlsx."
-                )
-            row[:] = (row + [""] * width)[:width]
+def _even_out(path: Path, rows: Rows, header: list[str], first_row: int) -> None:
+    """Pad or cut each row in place. It may differ from the header in length only by empty cells."""
+    width = len(header)
+    last_named = max((place for place, name in enumerate(header, 1) if name), default=1)
+    for number, row in enumerate(rows, first_row):
+        if len(row) == width:
+            continue
+        too_long = any(cell.strip() for cell in row[width:])
+        too_short = len(row) < last_named and any(cell.strip() for cell in row)
+        if too_long or too_short:
+            noun = "cells" if len(row) > 1 else "cell"
+            raise InputError(
+                f"Row {number} of {path.name} has {len(row)} {noun} where the header has {width}. Remove any footer, "
+                "put text with separators or line breaks in quotation marks, or save the file as .xlsx."
+            )
+        row[:] = (row + [""] * width)[:width]

@@ -16,9 +16,10 @@ from nlp_toolkit.io.files import EXCEL_CELL_LIMIT
 from nlp_toolkit.io.output import staged
 from nlp_toolkit.io.tables import rows_of
 
-EXCEL_ROW_LIMIT = 1_048_575
+EXCEL_ROW_LIMIT = 1_048_575  # below the header
 FORMATS = (".csv", ".tsv", ".csv.gz", ".xlsx", ".parquet", ".jsonl")
 WAIT_FOR_OTHER_WRITER = 10  # seconds
+JSON_DIGITS = 15  # the most that pandas writes
 
 
 def check_table_path(path: str | os.PathLike[str]) -> None:
@@ -36,33 +37,52 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 def write_blocks(blocks: Iterable[pd.DataFrame], draft: Path) -> None:
     """Write one table to a draft. Text stays text in a spreadsheet."""
     suffix = draft.suffix.lower()
-    with ExitStack() as stack:
-        if suffix == ".xlsx":
-            _write_workbook(blocks, draft)
-            return
-        file: Any = stack.enter_context((gzip.open if suffix == ".gz" else open)(draft, "wb"))
-        for number, table in enumerate(blocks):
-            if suffix == ".parquet":
-                from pyarrow.parquet import ParquetWriter
+    if suffix == ".xlsx":
+        _write_workbook(blocks, draft)
+        return
+    opener = gzip.open if suffix == ".gz" else open
+    with opener(draft, "wb") as file:
+        if suffix == ".parquet":
+            _write_parquet(blocks, file)
+        elif suffix == ".jsonl":
+            _write_json_lines(blocks, file)
+        else:
+            _write_delimited(blocks, file, "\t" if suffix == ".tsv" else ",")
 
-                data = pa.Table.from_pandas(table, preserve_index=False)
-                file = file if number else stack.enter_context(ParquetWriter(file, data.schema))
-                file.write_table(data.cast(file.schema))
-            elif suffix == ".jsonl":
-                file.write(table.to_json(orient="records", lines=True, force_ascii=False, double_precision=15).encode())
-            else:
-                separator = "\t" if suffix == ".tsv" else ","
-                if not number:
-                    _write_rows(pd.DataFrame([table.columns], dtype="str"), file, separator)
-                _write_rows(table, file, separator)
+
+def _write_parquet(blocks: Iterable[pd.DataFrame], file: Any) -> None:
+    """The first block decides the columns' types."""
+    from pyarrow.parquet import ParquetWriter
+
+    with ExitStack() as stack:
+        writer = None
+        for table in blocks:
+            data = pa.Table.from_pandas(table, preserve_index=False)
+            if writer is None:
+                writer = stack.enter_context(ParquetWriter(file, data.schema))
+            writer.write_table(data.cast(writer.schema))
+
+
+def _write_json_lines(blocks: Iterable[pd.DataFrame], file: Any) -> None:
+    for table in blocks:
+        lines = table.to_json(orient="records", lines=True, force_ascii=False, double_precision=JSON_DIGITS)
+        file.write(lines.encode())
+
+
+def _write_delimited(blocks: Iterable[pd.DataFrame], file: Any, separator: str) -> None:
+    for number, table in enumerate(blocks):
+        if number == 0:
+            _write_rows(pd.DataFrame([table.columns], dtype="str"), file, separator)
+        _write_rows(table, file, separator)
 
 
 def _write_rows(table: pd.DataFrame, file: Any, separator: str) -> None:
     """Arrow formats numbers many times faster than pandas does. It quotes all text or none."""
     columns = [_no_formulas(column) for _, column in table.items()]
-    data = pa.Table.from_arrays(list(map(pa.array, columns)), list(map(str, range(len(columns)))))
-    text = (column for column in columns if not pd.api.types.is_numeric_dtype(column))
-    quoting = "needed" if any(column.str.contains(r'[",;|\t\r\n]').any() for column in text) else "none"
+    data = pa.table({str(place): pa.array(column) for place, column in enumerate(columns)})
+    texts = (column for column in columns if not pd.api.types.is_numeric_dtype(column))
+    needs_quotes = any(column.str.contains(r'[",;|\t\r\n]').any() for column in texts)
+    quoting = "needed" if needs_quotes else "none"
     csv.write_csv(data, file, csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting))
 
 
@@ -71,31 +91,47 @@ def _no_formulas(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
     text = column.astype("str")
-    if not (risky := text.str.contains(r"^[=+\-@\t]")).any():
+    like_formula = text.str.contains(r"^[=+\-@\t]")
+    if not like_formula.any():
         return text
-    return text.mask(risky & ~text.str.fullmatch(r"[+-]?\d+(?:\.\d+)?"), "'" + text)
+    is_number = text.str.fullmatch(r"[+-]?\d+(?:\.\d+)?")
+    return text.mask(like_formula & ~is_number, "'" + text)
 
 
 def _write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
-    parts, rows = [], 0
-    for block in blocks:
-        parts.append(block)
-        if (rows := rows + len(block)) > EXCEL_ROW_LIMIT:
-            raise InputError(f"Excel holds {EXCEL_ROW_LIMIT:,} rows, and there are more. Write a .csv file.")
-    table = pd.concat(parts)
-    for name, column in table.items():
-        if (long := (column.astype("str").str.len() > EXCEL_CELL_LIMIT).to_numpy()).any():
-            raise InputError(
-                f"Excel would cut off {name!r} in {rows_of(table, long)} at {EXCEL_CELL_LIMIT:,} characters. "
-                "Write a .csv or .parquet file."
-            )
     from xlsxwriter.exceptions import FileCreateError
 
+    table = _fitting_excel(blocks)
     options = {"tmpdir": str(path.parent)}  # XlsxWriter leaves its working files behind if it fails
     try:
         with pd.ExcelWriter(path, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
             sheet = writer.book.add_worksheet("Sheet1")
-            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else None)
+            sheet.add_write_handler(str, _write_as_text)
             table.to_excel(writer, sheet_name="Sheet1", index=False)
     except FileCreateError as error:
         raise error.args[0] from None  # the OSError, such as a full disk
+
+
+def _write_as_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int | None:
+    """Never as a formula or a link. None leaves an empty cell to XlsxWriter."""
+    return sheet.write_string(row, column, text, *style) if text else None
+
+
+def _fitting_excel(blocks: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """The whole table, unless Excel would lose some of it."""
+    parts = []
+    rows = 0
+    for block in blocks:
+        parts.append(block)
+        rows += len(block)
+        if rows > EXCEL_ROW_LIMIT:
+            raise InputError(f"Excel holds {EXCEL_ROW_LIMIT:,} rows, and there are more. Write a .csv file.")
+    table = pd.concat(parts)
+    for name, column in table.items():
+        too_long = (column.astype("str").str.len() > EXCEL_CELL_LIMIT).to_numpy()
+        if too_long.any():
+            raise InputError(
+                f"Excel would cut off {name!r} in {rows_of(table, too_long)} at {EXCEL_CELL_LIMIT:,} characters. "
+                "Write a .csv or .parquet file."
+            )
+    return table

@@ -10,6 +10,7 @@ from nlp_toolkit.data.columns import as_numbers
 from nlp_toolkit.data.labels import parse_label
 from nlp_toolkit.data.reports import report_blocks
 from nlp_toolkit.io import decoding
+from nlp_toolkit.io.readers import registry
 from nlp_toolkit.io.writing import write_table
 
 CLEAN = pd.DataFrame(
@@ -197,7 +198,9 @@ def test_blocks_equal_the_whole_and_find_distant_repeats(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet", ".txt"])
 def test_fuzzed_files_are_read_or_refused(tmp_path, suffix):
-    random, path, outcomes = Random(0), tmp_path / f"a{suffix}", set()
+    random = Random(0)
+    path = tmp_path / f"a{suffix}"
+    outcomes = set()
     if suffix == ".txt":
         path.write_text("EMPI|Report_Number|Report_Text\n1|a|x\ny\n[report_end]\n2|b|z\n[report_end]\n")
     else:
@@ -242,3 +245,34 @@ def test_python_is_told_keywords_and_the_command_line_flags(cli, tmp_path):
     assert "--" not in str(error.value)
     printed = cli("train", tmp_path / "a.csv", "--label", "oedema", "--window", 3, "--out", tmp_path / "out")[1]
     assert "--window, --labels-id and --labels-date describe a second file. Give --labels." in printed
+
+
+def test_a_new_format_is_one_registration(tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "BY_SUFFIX", dict(registry.BY_SUFFIX))
+    monkeypatch.setattr(registry, "BY_CONTENT", dict(registry.BY_CONTENT))
+
+    @registry.reads(".words", when=lambda source: source.head.startswith("WORDS"))
+    def read_words(source):
+        yield [line.split() for line in source.head.splitlines()]
+
+    (tmp_path / "a.WORDS").write_text("id grade\n007 high\n")
+    (tmp_path / "b.txt").write_text("WORDS\nid grade\n008 low\n")
+    (tmp_path / "c.txt").write_text("id,grade\n009,very low\n")
+    table = nt.read_table(sorted(tmp_path.iterdir()))
+    assert table.to_numpy().tolist() == [["007", "high"], ["008", "low"], ["009", "very low"]]
+
+
+def test_a_folder_is_one_whatever_its_name(tmp_path):
+    (tmp_path / "a.xlsx").mkdir()
+    (tmp_path / "a.xlsx" / "01.txt").write_text("No mass.")
+    assert nt.read_table(tmp_path / "a.xlsx")["text"].tolist() == ["No mass."]
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+def test_a_workbook_with_a_merged_title_is_read_without_a_warning(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Search results"], ["id", "text"], [1, "No mass."]):
+        book.active.append(row)
+    book.active.merge_cells("A1:B1")
+    book.save(tmp_path / "a.xlsx")
+    assert nt.read_table(tmp_path / "a.xlsx").to_dict("list") == {"id": ["1"], "text": ["No mass."]}
