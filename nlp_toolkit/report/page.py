@@ -12,6 +12,9 @@ from markupsafe import Markup
 from nlp_toolkit import __version__
 from nlp_toolkit.report.charts import Chart
 
+LONGEST_SLUG = 80  # characters, well within any system's limit for a file name
+SMALLEST_P = 0.001  # journals give no more digits than this
+
 
 class Section(NamedTuple):
     title: str
@@ -29,7 +32,7 @@ def render(title: str, summary: Sequence[str], sections: Sequence[Section]) -> s
 
 def slug(name: str) -> str:
     """Safe as a file name or an anchor."""
-    return re.sub(r"\W+", "-", name.lower()).strip("-")[:80]
+    return re.sub(r"\W+", "-", name.lower()).strip("-")[:LONGEST_SLUG]
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -42,7 +45,11 @@ def number(value: float, digits: int = 2) -> str:
 
 
 def percent(share: float) -> str:
-    return "–" if np.isnan(share) else f"{float(number(abs(share), 3).replace(',', '')) * np.sign(share):.1%}"
+    """Never rounded up to 100%."""
+    if np.isnan(share):
+        return "–"
+    size = float(number(abs(share), 3).replace(",", ""))
+    return f"{size * np.sign(share):.1%}"
 
 
 def in_words(estimate: float, low: float, high: float, digits: int = 2) -> str:
@@ -53,7 +60,8 @@ def in_words(estimate: float, low: float, high: float, digits: int = 2) -> str:
 def in_cell(estimate: float, low: float, high: float, digits: int = 2) -> str:
     if np.isnan(low):
         return number(estimate, digits)
-    return Markup("{}\n<small>{} to {}</small>").format(*(number(value, digits) for value in (estimate, low, high)))
+    template = Markup("{}\n<small>{} to {}</small>")
+    return template.format(number(estimate, digits), number(low, digits), number(high, digits))
 
 
 def plus_minus(mean: float, spread: float, digits: int = 3) -> str:
@@ -61,7 +69,9 @@ def plus_minus(mean: float, spread: float, digits: int = 3) -> str:
 
 
 def p_value(p: float) -> str:
-    return "" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if np.isnan(p):
+        return ""
+    return f"<{SMALLEST_P}" if p < SMALLEST_P else f"{p:.3f}"
 
 
 def shown(rows: Iterable[dict[str, Any]]) -> pd.DataFrame:

@@ -1,75 +1,88 @@
 """The parts of a page that say how well classifiers did."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Ints
 from nlp_toolkit.models.calibration import confidence
 from nlp_toolkit.phrasing import counted, series
 from nlp_toolkit.report.charts import Chart
 from nlp_toolkit.report.curves import Curve, Triage, performance_chart
 from nlp_toolkit.report.page import Section, in_cell, in_words, p_value, percent, shown
+from nlp_toolkit.report.titles import METRIC_TITLES, titles_of
 from nlp_toolkit.stats.resampling import RESAMPLES
 from nlp_toolkit.validation.scored import Scored
 
-FEW_CASES = 10
-INTERVALS = (
-    f"Intervals are 95% percentile intervals from {RESAMPLES:,} bootstrap resamples of patients, or Wilson intervals "
-    "where a score was 0 or 1."
+FEW_CASES = 10  # in a class; with fewer, one report moves its sensitivity by over ten points
+CHANCE = 0.5  # the AUC of guessing
+FINELY_SHOWN = ("auc", "brier")  # good models differ in these only at the third decimal
+
+# These describe stats/intervals.py, stats/calibration.py and stats/metrics.py, and must change with them.
+PROBABILITY_INTERVALS = (
+    "Intervals are 95% intervals with patients as clusters. For AUC, average precision and the Brier score, each limit "
+    "is a quantile of the beta distribution with the figure's mean and variance, after adding one unseen patient who "
+    f"would move that limit outwards. The variance came from {RESAMPLES:,} bootstrap resamples of patients or, for the "
+    "Brier score, from the cluster-robust formula. The intervals of the calibration intercept and slope span four Wald "
+    "intervals with one-step jackknife standard errors and t quantiles: of the data as they are, nearly without the "
+    "worst-fitted patient, with an unseen positive patient who scores like the median negative, and with the reverse."
 )
-_RANKING = {
-    "auc": "AUC",
-    "average_precision": "Average precision",
-    "prevalence": "Its baseline",
-    "brier": "Brier score",
-    "calibration_intercept": "Calibration intercept",
-    "calibration_slope": "Calibration slope",
-}
-_ANSWERS = {
-    "accuracy": "Accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "PPV",
-    "npv": "NPV",
-    "f1": "F1",
-}
+INTERVALS = (
+    f"{PROBABILITY_INTERVALS} Shares, such as sensitivity, were treated like the Brier score, which for independent "
+    "reports gives the Clopper–Pearson interval. F1's limits were transformed from those of the share of right answers "
+    "among reports that were positive or called so. For a mean over classes, their intervals were combined by the "
+    "method of variance estimates recovery (MOVER) and, except for calibration, widened to take in the bias-corrected "
+    "normal bootstrap interval."
+)
+
+_RANKING = titles_of("auc", "average_precision", "prevalence", "brier", "calibration_intercept", "calibration_slope")
+_RANKING["prevalence"] = "Its baseline"  # it stands beside average precision
+_ANSWERS = titles_of("accuracy", "sensitivity", "specificity", "ppv", "npv", "f1")
 
 
 def finding(scored: Scored) -> str:
     """One label's result in plain words."""
-    name, counts = scored.label.name, np.bincount(scored.codes, minlength=len(scored.label.classes))
-    auc = scored.figure("auc")
+    counts = np.bincount(scored.codes, minlength=len(scored.label.classes))
+    auc, low, high = scored.figure("auc")
+    auc_words = in_words(auc, low, high, 3)
     if len(counts) > 2:
         words = (
-            f"{name}: mean AUC {in_words(*auc, 3)} over {len(counts)} classes; {scored.model} named the right one in "
-            f"{percent(scored.right.mean())} of reports."
+            f"{scored.label.name}: mean AUC {auc_words} over {len(counts)} classes; {scored.model} named the right "
+            f"one in {percent(scored.right.mean())} of reports."
         )
-    elif not scored.label.has_positive:
-        found = [
-            f"{(scored.right & (scored.codes == code)).sum():,} of {counts[code]:,} labelled {value}"
-            for code, value in enumerate(scored.label.classes)
-        ]
-        words = (
-            f"{name}: AUC {in_words(*auc, 3)}; {scored.model} found {series(found)}. Neither class was named as "
-            "the positive one, so both are reported."
-        )
+    elif scored.label.has_positive:
+        words = _positives_found(scored, counts, auc_words)
     else:
-        called = scored.answers.answer == 1
-        hits, false = int((called & scored.right).sum()), int((called & ~scored.right).sum())
-        positive = "" if scored.label.yes_no else f" ({scored.label.classes[1]} against {scored.label.classes[0]})"
-        words = (
-            f"{name}{positive}: AUC {in_words(*auc, 3)}; {scored.model} found {hits:,} of "
-            f"{counted(counts[1], 'positive report')}, with {counted(false, 'false alarm')} among {counts[0]:,} "
-            "negative."
-        )
-    if not auc[1] > 0.5:
+        words = _both_classes_found(scored, counts, auc_words)
+    if not low > CHANCE:  # or undefined
         return f"{words} This is not clearly better than chance."
-    return words + (
-        f" A class has only {counted(counts.min(), 'report')} here, so this is uncertain."
-        if counts.min() < FEW_CASES
-        else ""
+    if counts.min() < FEW_CASES:
+        return f"{words} A class has only {counted(counts.min(), 'report')} here, so this is uncertain."
+    return words
+
+
+def _positives_found(scored: Scored, counts: Ints, auc_words: str) -> str:
+    label = scored.label
+    called = scored.answers.answer == 1
+    hits = int((called & scored.right).sum())
+    false_alarms = int((called & ~scored.right).sum())
+    contrast = "" if label.yes_no else f" ({label.classes[1]} against {label.classes[0]})"
+    return (
+        f"{label.name}{contrast}: AUC {auc_words}; {scored.model} found {hits:,} of "
+        f"{counted(counts[1], 'positive report')}, with {counted(false_alarms, 'false alarm')} among {counts[0]:,} "
+        "negative."
+    )
+
+
+def _both_classes_found(scored: Scored, counts: Ints, auc_words: str) -> str:
+    found = []
+    for code, value in enumerate(scored.label.classes):
+        hits = (scored.right & (scored.codes == code)).sum()
+        found.append(f"{hits:,} of {counts[code]:,} labelled {value}")
+    return (
+        f"{scored.label.name}: AUC {auc_words}; {scored.model} found {series(found)}. Neither class was named as "
+        "the positive one, so both are reported."
     )
 
 
@@ -101,7 +114,7 @@ def comparison_section(comparisons: pd.DataFrame) -> Section:
         {
             "Label": row.label,
             "Model": row.model,
-            "Metric": (_RANKING | _ANSWERS)[row.metric],
+            "Metric": METRIC_TITLES[row.metric],
             "Difference": in_cell(row.difference, row.low, row.high, 3),
             "Test": row.test,
             "p": p_value(row.p),
@@ -119,44 +132,45 @@ def comparison_section(comparisons: pd.DataFrame) -> Section:
 def label_chart(scored: list[Scored], chosen: Scored) -> Chart:
     """For a finding, a line for each model; otherwise the chosen model's line for each class."""
     label = chosen.label
-    drawn = [one for one in scored if one.label is label] if len(label.reported) == 1 else [chosen]
-    curves = [
-        Curve(
-            one.model if len(label.reported) == 1 else label.classes[code],
-            one.codes == code,
-            one.answers.probability[:, code],
-        )
-        for one in drawn
-        for code in one.names
-    ]
-    triage = [Triage(confidence(*one.answers[1:3]), ~one.right, one.answers.review) for one in drawn]
+    by_model = len(label.reported) == 1
+    drawn = [result for result in scored if result.label is label] if by_model else [chosen]
+    curves = []
+    triage = []
+    for result in drawn:
+        answers = result.answers
+        for code in result.names:
+            name = result.model if by_model else label.classes[code]
+            curves.append(Curve(name, result.codes == code, answers.probability[:, code]))
+        triage.append(Triage(confidence(answers.probability, answers.answer), ~result.right, answers.review))
     subject = f"{label.name}, {chosen.model}" if len(drawn) == 1 else label.name
-    each = ", each class against the rest" * (len(label.reported) > 1)
-    caption = (
-        f"{subject}{each}. Dashed lines are chance or perfect calibration. The dot under Review is what the flag did."
-    )
+    if not by_model:
+        subject += ", each class against the rest"
+    caption = f"{subject}. Dashed lines are chance or perfect calibration. The dot under Review is what the flag did."
     return performance_chart(f"performance-{label.name}", caption, curves, triage)
 
 
 def _metrics_table(scored: list[Scored], chosen: Mapping[str, Scored], columns: dict[str, str]) -> pd.DataFrame:
     """Classes are listed for the chosen model only; metrics.csv has them all."""
+    several_models = len(scored) > len(chosen)
+    rows = []
+    for result in scored:
+        is_chosen = chosen[result.label.name] is result
+        model = f"{result.model}\xa0✓" if is_chosen and several_models else result.model
+        reports = f"{len(result.codes):,}"
+        has_mean = len(result.names) > 1
+        if has_mean:
+            front = {"Label": f"{result.label.name} (mean)", "Model": model, "Reports": reports}
+            rows.append(front | _metric_cells(result, result.label.name, columns))
+        if is_chosen or not has_mean:
+            for code, name in result.names.items():
+                in_class = (result.codes == code).sum()
+                front = {"Label": name, "Model": model, "Reports": f"{in_class:,}\xa0of\xa0{reports}"}
+                rows.append(front | _metric_cells(result, name, columns))
+    return shown(rows)
 
-    def rows(one: Scored) -> Iterator[dict[str, object]]:
-        best, several = chosen[one.label.name] is one, len(scored) > len(chosen)
-        names: dict[Any, str] = {None: one.label.name} if len(one.names) > 1 else {}
-        names.update(one.names if best or not names else {})
-        for code, name in names.items():
-            size = (
-                f"{len(one.codes):,}" if code is None else f"{(one.codes == code).sum():,}\xa0of\xa0{len(one.codes):,}"
-            )
-            row: dict[str, object] = {
-                "Label": name + " (mean)" * (code is None),
-                "Model": one.model + "\xa0✓" * (best and several),
-                "Reports": size,
-            }
-            yield row | {
-                title: in_cell(*one.figure(metric, name), 3 if metric in ("auc", "brier") else 2)
-                for metric, title in columns.items()
-            }
 
-    return shown(row for one in scored for row in rows(one))
+def _metric_cells(scored: Scored, name: str, columns: dict[str, str]) -> dict[str, str]:
+    return {
+        title: in_cell(*scored.figure(metric, name), 3 if metric in FINELY_SHOWN else 2)
+        for metric, title in columns.items()
+    }

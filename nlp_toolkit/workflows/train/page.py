@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from nlp_toolkit import __version__
-from nlp_toolkit.models.linear.regressions import DEFAULT_GRID, FULL_GRID
-from nlp_toolkit.models.registry import MODELS
+from nlp_toolkit.arrays import Bools
 from nlp_toolkit.phrasing import counted, series
 from nlp_toolkit.report.audit import audit_section
+from nlp_toolkit.report.methods import software, text_methods
 from nlp_toolkit.report.page import Section, counts_table, number, p_value, percent
 from nlp_toolkit.report.performance import INTERVALS, comparison_section, finding, label_chart, result_sections
 from nlp_toolkit.report.phrases import phrase_table
@@ -15,22 +14,52 @@ from nlp_toolkit.report.review import review_section
 from nlp_toolkit.report.tripod import TEXT_STUDY, tripod_section
 from nlp_toolkit.validation.cohort import Cohort
 from nlp_toolkit.validation.design import Design
+from nlp_toolkit.validation.scored import Scored
 from nlp_toolkit.validation.trials import Trial
 
 
 def describe(
-    cohort: Cohort, design: Design, trials: list[Trial], best: list[Trial], tables: dict[str, pd.DataFrame],
-    seed: int, grid: bool, accuracy: float,
-) -> tuple[list[str], list[Section]]:  # fmt: skip
-    tested, chosen = [t.tested for t in trials], {t.fitted.label: t.tested for t in best}
-    where = (
-        f"from {len(design.parts)}-fold nested cross-validation; the saved models were then refitted on all labels"
-        if design.name == "cv"
-        else (
-            f"from a held-out test set of {counted(int((design.part == 'test').sum()), 'report')} that played no "
-            "part in training or tuning"
-        )
-    )
+    cohort: Cohort,
+    design: Design,
+    trials: list[Trial],
+    best: list[Trial],
+    tables: dict[str, pd.DataFrame],
+    seed: int,
+    grid: bool,
+    accuracy: float,
+) -> tuple[list[str], list[Section]]:
+    """The summary and the sections. `best` has the chosen trial of each label."""
+    tested = [trial.tested for trial in trials]
+    chosen = {trial.fitted.label: trial.tested for trial in best}
+    sections = [_data_section(cohort, design)]
+    if "baseline" in tables:
+        sections.append(_baseline_section(tables["baseline"]))
+    if "model_label_audit" in tables:
+        sections.append(audit_section(tables["model_label_audit"]))
+    sections += result_sections(tested, chosen)
+    sections.append(review_section(chosen.values(), tables["review"]))
+    if "comparisons" in tables:
+        sections.append(comparison_section(tables["comparisons"]))
+    sections += _label_sections(cohort, trials, chosen)
+
+    models = list(dict.fromkeys(trial.fitted.model for trial in trials))
+    methods = [text_methods(cohort, models, grid), design.description, _decisions(accuracy), INTERVALS]
+    if len(models) > 1:
+        tests = series(list(tables["comparisons"]["test"].unique()))
+        methods.append(f"Models were compared by {tests} tests, with Benjamini–Hochberg correction.")
+    methods.append(software(seed))
+    sections.append(Section("Methods", [" ".join(methods), _settings_table(trials)]))
+    sections.append(tripod_section(sections, TEXT_STUDY))
+    return _summary(cohort, design, chosen, several_models=len(trials) > len(best)), sections
+
+
+def _summary(cohort: Cohort, design: Design, chosen: dict[str, Scored], several_models: bool) -> list[str]:
+    if design.name == "cv":
+        folds = len(design.parts)
+        where = f"from {folds}-fold nested cross-validation; the saved models were then refitted on all labels"
+    else:
+        test_size = counted(int((design.part == "test").sum()), "report")
+        where = f"from a held-out test set of {test_size} that played no part in training or tuning"
     summary = [
         f"{_size(cohort, design.part != '')} had labels. The figures below are {where}.",
         *map(finding, chosen.values()),
@@ -41,7 +70,7 @@ def describe(
             f"{counted(int(cohort.train_only.sum()), 'report')} had guided or model-made labels. Those only trained, "
             "and never for a patient who was being tested or validated on."
         )
-    if len(trials) > len(best):
+    if several_models:
         summary.append(
             "For each label the model named, and ticked below, is the one that did best in validation. predict uses it."
         )
@@ -50,113 +79,66 @@ def describe(
             "The rules that find names and places are English. Read the phrases below before you share this page or "
             "the model."
         )
+    return summary
 
-    left_out = {
-        "Left out because their patient or a copy is in the test set": int(
-            (cohort.labelled & (design.part == "")).sum()
-        )
-    }
-    sections = [Section("Data", [counts_table(cohort.counts | left_out), _parts_table(cohort, design)])]
-    if "baseline" in tables:
-        sections.append(_baseline_section(tables["baseline"]))
-    if "model_label_audit" in tables:
-        sections.append(audit_section(tables["model_label_audit"]))
-    sections += result_sections(tested, chosen)
-    sections.append(review_section(chosen.values(), tables["review"]))
-    if "comparisons" in tables:
-        sections.append(comparison_section(tables["comparisons"]))
-    sections.append(
-        Section(
-            "Each label",
-            [
-                "Phrases are listed from the strongest down, without stop words. If they make no clinical sense, "
-                "distrust the model."
-            ],
-        )
+
+def _data_section(cohort: Cohort, design: Design) -> Section:
+    left_out = int((cohort.labelled & (design.part == "")).sum())
+    counts = cohort.counts | {"Left out because their patient or a copy is in the test set": left_out}
+    return Section("Data", [counts_table(counts), _parts_table(cohort, design)])
+
+
+def _label_sections(cohort: Cohort, trials: list[Trial], chosen: dict[str, Scored]) -> list[Section]:
+    words = (
+        "Phrases are listed from the strongest down, without stop words. If they make no clinical sense, "
+        "distrust the model."
     )
+    sections = [Section("Each label", [words])]
+    tested = [trial.tested for trial in trials]
     for name, scored in chosen.items():
-        phrases = phrase_table([t.fitted for t in trials if t.fitted.label == name], cohort.corpus, cohort.groups)
-        sections.append(Section(name, [label_chart(tested, scored), phrases], 3))
-    models = list(dict.fromkeys(t.fitted.model for t in trials))
-    decisions = (
+        fitted = [trial.fitted for trial in trials if trial.fitted.label == name]
+        phrases = phrase_table(fitted, cohort.corpus, cohort.groups)
+        sections.append(Section(name, [label_chart(tested, scored), phrases], level=3))
+    return sections
+
+
+def _decisions(accuracy: float) -> str:
+    return (
         "Scores were calibrated by logistic regression on held-out scores. The threshold for a finding maximised "
         f"expected F1. Reports were flagged for review until the rest were {percent(accuracy)} accurate on held-out "
         "reports; so were the likeliest misses of each class, hedged or conflicting mentions, and reports unlike those "
         "in training."
     )
-    comparing = (
-        " Models were compared by "
-        + series(list(tables["comparisons"]["test"].unique()))
-        + " tests, with Benjamini–Hochberg correction."
-        if len(models) > 1
-        else ""
-    )
-    methods = (
-        f"{text_methods(cohort, models, grid)} {design.description} {decisions} {INTERVALS}{comparing} {software(seed)}"
-    )
-    sections.append(Section("Methods", [methods, _settings_table(trials)]))
-    return summary, [*sections, tripod_section(sections, TEXT_STUDY)]
 
 
-def text_methods(cohort: Cohort, models: list[str], grid: bool) -> str:
-    rules = cohort.corpus.rules
-    words = [
-        f"Reports ({rules.language}) were lower-cased and cleaned of dates, times, signatures and stop words, "
-        f"keeping negations and numbers, and stemmed ({'Porter' if rules.stemmer == 'porter' else 'Snowball'})."
-    ]
-    if rules.sections:
-        words.append(f"Of reports with headings, only these sections were read: {series(rules.sections)}.")
-    words.append(
-        "Vocabularies came from training data alone, and excluded identifiers, terms found in only one patient, and "
-        "rare words that no dictionary has. Copies and near copies of a report were kept together."
-    )
-    if cohort.no_patient:
-        words.append("Each report was declared to be from a different patient, unless its patient id repeated.")
-    words.append("We fitted " + "; ".join(f"{MODELS[name].description} ({name})" for name in models) + ".")
-    for name in (name for name in models if name in ("lasso", "logistic")):
-        costs, sizes, longest = FULL_GRID if grid and name == "lasso" else DEFAULT_GRID
-        words.append(
-            f"For {name}, C ({', '.join(map(str, costs))}), the vocabulary size ({', '.join(map(str, sizes))}) and the "
-            f"longest n-gram (1 to {longest}) were tuned on log loss"
-            + ("." if grid and name == "lasso" else ", with C raised only while that loss fell.")
-        )
-    return " ".join(words)
-
-
-def software(seed: int) -> str:
-    return f"The analysis used nlp-toolkit {__version__} with seed {seed}."
-
-
-def _size(cohort: Cohort, among: np.ndarray) -> str:
+def _size(cohort: Cohort, among: Bools) -> str:
     reports = counted(int(among.sum()), "report")
-    return reports if cohort.no_patient else f"{reports} of {counted(len(np.unique(cohort.groups[among])), 'patient')}"
+    if cohort.no_patient:
+        return reports
+    patients = counted(len(np.unique(cohort.groups[among])), "patient")
+    return f"{reports} of {patients}"
 
 
 def _parts_table(cohort: Cohort, design: Design) -> pd.DataFrame:
-    masks = (
-        {"All folds": design.part != ""}
-        if design.name == "cv"
-        else {part.title(): design.part == part for part in design.parts}
-    )
+    if design.name == "cv":
+        masks = {"All folds": design.part != ""}
+    else:
+        masks = {part.title(): design.part == part for part in design.parts}
     rows = [{"Reports": "All labelled"} | {title: _size(cohort, mask) for title, mask in masks.items()}]
     for label in cohort.labels:
         for code in label.reported:
-            name = label.classes[code]
-            counts = {
-                title: (int((label.codes[mask] == code).sum()), int((label.codes[mask] >= 0).sum()))
-                for title, mask in masks.items()
-            }
-            cells = {
-                title: f"{some:,} of {whole:,} ({percent(some / whole)})" for title, (some, whole) in counts.items()
-            }
-            rows.append({"Reports": label.name if label.yes_no else f"{label.name}={name}"} | cells)
+            row = {"Reports": label.name if label.yes_no else f"{label.name}={label.classes[code]}"}
+            for title, mask in masks.items():
+                in_class = int((label.codes[mask] == code).sum())
+                labelled = int((label.codes[mask] >= 0).sum())
+                row[title] = f"{in_class:,} of {labelled:,} ({percent(in_class / labelled)})"
+            rows.append(row)
     return pd.DataFrame(rows)
 
 
 def _baseline_section(table: pd.DataFrame) -> Section:
-    table = table.assign(p=table["p"].astype(float).map(p_value)).rename(
-        columns=lambda name: name if name == "p" else name.replace("_", " ").capitalize()
-    )
+    titles = {name: name.replace("_", " ").capitalize() for name in table.columns if name != "p"}
+    table = table.assign(p=table["p"].astype(float).map(p_value)).rename(columns=titles)
     words = (
         "Each patient counts once, by their first report. The standardised difference is the largest between two parts."
     )
@@ -166,12 +148,12 @@ def _baseline_section(table: pd.DataFrame) -> Section:
 def _settings_table(trials: list[Trial]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Label": t.fitted.label,
-            "Model": t.fitted.model,
-            "Tuned to": ", ".join(f"{name} {value}" for name, value in t.fitted.scorer.settings.items()),
-            "Validation AUC": number(t.merit[0], 3),
-            "Threshold": number(t.fitted.calibration.threshold) if len(t.fitted.reported) == 1 else "",
-            "Review below": number(t.fitted.calibration.cutoff),
+            "Label": trial.fitted.label,
+            "Model": trial.fitted.model,
+            "Tuned to": ", ".join(f"{name} {value}" for name, value in trial.fitted.scorer.settings.items()),
+            "Validation AUC": number(trial.merit[0], 3),
+            "Threshold": number(trial.fitted.calibration.threshold) if len(trial.fitted.reported) == 1 else "",
+            "Review below": number(trial.fitted.calibration.cutoff),
         }
-        for t in trials
+        for trial in trials
     )
