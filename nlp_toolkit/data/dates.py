@@ -7,10 +7,11 @@ import pandas as pd
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import rows_of
 
-EXCEL_EPOCH = pd.Timestamp("1899-12-30")
 _CLOCK = r"(?:T|:|(?<=\d{4})-|(?<![\d./-]))\d\d?:\d\d(?::\d\d(?:[.:]\d+)?)?"  # never the last digits of a year
 _ZONE = r"Z|UTC|GMT|[ECMP][SD]T|[CEW]ES?T|[BI]ST|A[ECW][SD]T|[+-]\d\d:?\d\d"
 _TIME = rf"(?i){_CLOCK}(?: ?[ap]\.?m\.?)?(?: ?(?:{_ZONE})\b)?"
+EXCEL_EPOCH = pd.Timestamp("1899-12-30")  # Excel counts days from here
+MONTHS = 12  # a larger number must be the day
 _YEAR_FIRST = re.compile(r"\D*(\d{4})\D{1,3}(\d\d?)\D{1,3}(\d\d?)(?!\d)|((?:19|20)\d\d)(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?) ?([./\\ -]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?!\d)")
 # Forms in which the day cannot be taken for the month.
@@ -28,11 +29,15 @@ def parse_dates(column: pd.Series, day_first: bool | None = None) -> pd.Series:
     text = without_time(column)
     iso = text.map(_as_iso).astype("str")
     parts = text.where(iso.isna()).str.extract(_YEAR_LAST)
-    first, second = (parts[place].astype(float) for place in (0, 2))
+    parts.columns = ["first", "separator", "second", "year"]
+    first = parts["first"].astype(float)
+    second = parts["second"].astype(float)
     if day_first is None:
         day_first = _shows_day_first(first, second, column.name)
-    day, month = (parts[0], parts[2]) if day_first else (parts[2], parts[0])
-    year_last = (day + "/" + month + "/" + parts[3]).where(month.astype(float) <= 12)  # pandas would swap the others
+    day = parts["first" if day_first else "second"]
+    month = parts["second" if day_first else "first"]
+    year_last = day + "/" + month + "/" + parts["year"]
+    year_last = year_last.where(month.astype(float) <= MONTHS)  # pandas would swap the others
 
     other = iso.isna() & first.isna()
     plain = text.where(other & (text.str.contains(_MONTH_NAME) | text.str.fullmatch(_NO_DAY)))
@@ -55,8 +60,8 @@ def _as_iso(text: str) -> str | None:
 
 
 def _shows_day_first(first: pd.Series, second: pd.Series, name: object) -> bool:
-    first_is_day = bool((first > 12).any())
-    second_is_day = bool((second > 12).any())
+    first_is_day = bool((first > MONTHS).any())
+    second_is_day = bool((second > MONTHS).any())
     order_matters = (first != second)[first.notna()].any()
     if order_matters and first_is_day == second_is_day:
         raise InputError(

@@ -9,6 +9,8 @@ from nlp_toolkit.data.dates import parse_dates
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import as_text, column_key, find_column, require_column
 
+SOURCE_SUFFIX = "_source"  # of the column that says how a label was made
+
 
 def join_labels(
     reports: pd.DataFrame,
@@ -28,7 +30,7 @@ def join_labels(
     if key not in reports:
         raise InputError("Joining labels by date needs the reports' patient column. Name it with `patient`.")
     pairs = _numbered(reports[key], "report").merge(_numbered(register[key], "row"), on="key")
-    own = {"report_id", "patient_id", "text"}
+    never_joined = {"report_id", "patient_id", "text"}
     if window is not None:
         if not date:
             raise InputError("`window` needs the reports' date column. Name it with `date`.")
@@ -37,40 +39,63 @@ def join_labels(
         reported = parse_dates(reports[date], day_first).to_numpy()[pairs["report"]]
         registered = parse_dates(register[register_date], day_first).to_numpy()[pairs["row"]]
         pairs = pairs[abs(reported - registered) <= np.timedelta64(window, "D")]
-        own.add(column_key(date))
+        never_joined.add(column_key(date))
     if pairs.empty:
         raise InputError(
             f"No row of the labels file matches a report by {key}. Check `labels_id`, "
             "and that neither file has lost its ids' leading zeros."
         )
-    columns = [name for name in register.columns if column_key(name) not in own]
-    matched = register[columns].iloc[pairs["row"]].apply(lambda column: column.str.strip())
-    matched = matched.where(matched != "").set_axis(pairs["report"])
-    disputed = matched.apply(lambda column: column.str.casefold()).groupby(level=0).nunique() > 1
-    values = matched.groupby(level=0).first().mask(disputed).reindex(range(len(reports))).fillna("")
+    columns = [name for name in register.columns if column_key(name) not in never_joined]
+    values, is_ambiguous = _agreed_values(register[columns], pairs, len(reports))
     # A file of model-made labels has no label of a person's, and must not wipe those that the reports have.
     unused = [name for name in columns if find_column(reports, name) and (register[name] == "").all()]
-    values, columns = values.drop(columns=unused), [name for name in columns if name not in unused]
-    given = values.copy()
-    replaced = [name for name in reports.columns if column_key(name) in map(column_key, columns)]
-    changed = {}
-    for name in columns:
-        if old := find_column(reports, name):
-            before = as_text(reports[old]).str.strip().set_axis(values.index)
-            if column_key(name) in earlier:
-                label = find_column(values, name[:-7]) if name.lower().endswith("_source") else None
-                values[name] = values[name].mask(
-                    (given[label or name] == "") & (before != "") | (values[name] == ""), before
-                )
-            lost = (before != "") & (before.str.casefold() != values[name].str.casefold())
-            changed[f"Values of {name} that the labels file changed or cleared"] = int(lost.sum())
-    counts = changed | {
+    values, changes = _against_existing(values.drop(columns=unused), reports, earlier)
+    joined_keys = set(map(column_key, values.columns))
+    replaced = [name for name in reports.columns if column_key(name) in joined_keys]
+    counts = changes | {
         "Rows in the labels file": len(register),
         "Label rows that match no report": len(register) - pairs["row"].nunique(),
         "Reports that match no label row": len(reports) - pairs["report"].nunique(),
-        "Ambiguous reports, whose label rows differ (blank where they do)": int(disputed.any(axis="columns").sum()),
+        "Ambiguous reports, whose label rows differ (blank where they do)": int(is_ambiguous.sum()),
     }
     return pd.concat([reports.drop(columns=replaced), values.set_axis(reports.index)], axis="columns"), counts
+
+
+def _agreed_values(register: pd.DataFrame, pairs: pd.DataFrame, reports: int) -> tuple[pd.DataFrame, pd.Series]:
+    """A row for each report, blank where its matching rows disagree; and which matched reports had such a column."""
+    matched = register.iloc[pairs["row"]].apply(lambda column: column.str.strip())
+    matched = matched.where(matched != "").set_axis(pairs["report"])
+    folded = matched.apply(lambda column: column.str.casefold())
+    disputed = folded.groupby(level=0).nunique() > 1
+    agreed = matched.groupby(level=0).first().mask(disputed)
+    return agreed.reindex(range(reports)).fillna(""), disputed.any(axis="columns")
+
+
+def _against_existing(
+    given: pd.DataFrame, reports: pd.DataFrame, earlier: Container[str]
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The values, with their gaps filled from `earlier` files; and how many of the reports' values they change."""
+    values = given.copy()
+    changes = {}
+    for name in given.columns:
+        existing = find_column(reports, name)
+        if not existing:
+            continue
+        before = as_text(reports[existing]).str.strip().set_axis(given.index)
+        if column_key(name) in earlier:
+            # Where an earlier label stays, so does its source.
+            earlier_label_stays = (given[_label_column(given, name)] == "") & (before != "")
+            values[name] = given[name].mask(earlier_label_stays | (given[name] == ""), before)
+        lost = (before != "") & (before.str.casefold() != values[name].str.casefold())
+        changes[f"Values of {name} that the labels file changed or cleared"] = int(lost.sum())
+    return values, changes
+
+
+def _label_column(table: pd.DataFrame, name: str) -> str:
+    """The label that a column of sources is about. Any other column is its own."""
+    if name.lower().endswith(SOURCE_SUFFIX):
+        return find_column(table, name[: -len(SOURCE_SUFFIX)]) or name
+    return name
 
 
 def _numbered(ids: pd.Series, name: str) -> pd.DataFrame:

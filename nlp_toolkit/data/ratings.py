@@ -8,13 +8,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Bools, Ints, Strings
 from nlp_toolkit.data.columns import as_categories
 from nlp_toolkit.data.labels import Label, match_label, parse_label
 from nlp_toolkit.data.sources import GUIDED, MODEL, RANDOM, source_of
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import as_text, require_column, rows_of
 
-Array = np.ndarray
+_RATER_COLUMN = "\0rater"  # a name that no file's column has
+MOST_UNSHARED = 5  # values that only one rater uses; a column with more is likely to be something else
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +24,15 @@ class Ratings:
     """One label's ratings. `report` and `rater` index `ids` and `raters`; `label.codes` are what was said."""
 
     label: Label
-    ids: Array
-    raters: Array
-    report: Array
-    rater: Array
+    ids: Strings
+    raters: Strings
+    report: Ints
+    rater: Ints
     ordered: bool
-    source: Array  # how each report was drawn, where the file says
+    source: Strings  # how each report was drawn, where the file says
 
     @cached_property
-    def counts(self) -> Array:
+    def counts(self) -> Ints:
         counts = np.zeros((len(self.ids), len(self.label.classes)), np.int64)
         np.add.at(counts, (self.report, self.label.codes), 1)
         return counts
@@ -44,22 +46,23 @@ class Ratings:
         return replace(self, label=label, report=self.report[fair], rater=self.rater[fair])
 
     @property
-    def rated(self) -> Array:
+    def rated(self) -> Bools:
         return self.counts.sum(axis=1) > 0
 
     @property
-    def leading(self) -> Array:
+    def leading(self) -> Bools:
         """For each report, the classes with the most votes."""
         return (self.counts == self.counts.max(axis=1, keepdims=True)) & self.rated[:, None]
 
     @property
-    def tied(self) -> Array:
+    def tied(self) -> Bools:
         return self.leading.sum(axis=1) > 1
 
     @property
-    def consensus(self) -> Array:
+    def consensus(self) -> Strings:
         """The class with the most votes, or "" for a tie."""
-        return np.where(self.rated & ~self.tied, np.array(self.label.classes)[self.counts.argmax(axis=1)], "")
+        most_voted = np.array(self.label.classes)[self.counts.argmax(axis=1)]
+        return np.where(self.rated & ~self.tied, most_voted, "")
 
 
 def read_ratings(
@@ -67,19 +70,19 @@ def read_ratings(
 ) -> list[Ratings]:
     """Without `rater`, every column but the id is a rater, and a single entry of `labels` names the finding."""
     id = require_column(table, id or "report_id", "id")
-    if (blank := (as_text(table[id]).str.strip() == "").to_numpy()).any():
-        raise InputError(f"The id is blank in {rows_of(table, blank)}. Fill it in, or remove the row.")
     table = table.assign(**{id: as_text(table[id]).str.strip()})
+    blank = (table[id] == "").to_numpy()
+    if blank.any():
+        raise InputError(f"The id is blank in {rows_of(table, blank)}. Fill it in, or remove the row.")
     if rater is None:
-        table, rater, labels = _one_row_per_rating(table, id, labels), "\0rater", labels or ["rating"]
+        table = _one_row_per_rating(table, id, labels)
+        rater = _RATER_COLUMN
+        labels = labels or ["rating"]
     elif not labels:
         raise InputError("`rater` needs the columns that were rated. Name them with `labels`.")
     rater = require_column(table, rater, "rater")
-    names = as_text(table[rater]).str.strip().replace("", None)
-    names = names.groupby(names.str.casefold().to_numpy()).transform("first")
-    if names.isna().any():
-        raise InputError(f"The rater is blank in {rows_of(table, names.isna().to_numpy())}. Fill it in.")
-    (report, ids), (who, raters) = (pd.factorize(values.to_numpy()) for values in (table[id], names))
+    report, ids = pd.factorize(table[id].to_numpy())
+    who, raters = pd.factorize(_rater_names(table[rater]).to_numpy())
     found = []
     for column in dict.fromkeys(require_column(table, name, "labels") for name in labels):
         if column in (id, rater):
@@ -90,10 +93,13 @@ def read_ratings(
         given = label.codes >= 0
         if not given.any():
             raise InputError(f"{column!r} has no ratings. Choose another column with `labels`.")
-        if (twice := pd.DataFrame({0: report, 1: who, 2: given}).duplicated(keep=False).to_numpy() & given).any():
+        readings = pd.DataFrame({"report": report, "rater": who, "given": given})
+        twice = readings.duplicated(keep=False).to_numpy() & given
+        if twice.any():
             raise InputError(f"One rater rates the same report twice in {rows_of(table, twice)}. Keep one rating.")
         ordered = bool(order) or all(re.search(r"\d", name) for name in label.classes)
-        source, drawn = np.full(len(ids), "", dtype=object), source_of(table, column).to_numpy()
+        source = np.full(len(ids), "", dtype=object)
+        drawn = source_of(table, column).to_numpy()
         for kind in (GUIDED, RANDOM, MODEL):  # a consensus that a model had a part in is the model's
             source[report[given & (drawn == kind)]] = kind
         label = replace(label, codes=label.codes[given])
@@ -103,33 +109,46 @@ def read_ratings(
 
 def consensus_table(ratings: list[Ratings]) -> pd.DataFrame:
     table = pd.DataFrame({"report_id": ratings[0].ids})
-    for one in ratings:
-        table[one.label.name] = one.consensus
-        if any(one.source):
-            table[f"{one.label.name}_source"] = one.source
+    for finding in ratings:
+        table[finding.label.name] = finding.consensus
+        if any(finding.source):
+            table[f"{finding.label.name}_source"] = finding.source
     return table
 
 
 def adjudication_table(ratings: list[Ratings]) -> pd.DataFrame:
-    rows = [
-        (one.ids[report], one.label.name, "; ".join(f"{one.label.classes[k]}: {votes[k]}" for k in votes.nonzero()[0]))
-        for one in ratings
-        for report, votes in zip(np.flatnonzero(one.tied), one.counts[one.tied], strict=True)
-    ]
+    rows = []
+    for finding in ratings:
+        for report in np.flatnonzero(finding.tied):
+            votes = zip(finding.label.classes, finding.counts[report], strict=True)
+            tally = "; ".join(f"{name}: {count}" for name, count in votes if count)
+            rows.append((finding.ids[report], finding.label.name, tally))
     return pd.DataFrame(rows, columns=["report_id", "label", "votes"])
+
+
+def _rater_names(column: pd.Series) -> pd.Series:
+    """Names that differ only in case take their first spelling."""
+    names = as_text(column).str.strip().replace("", None)
+    names = names.groupby(names.str.casefold().to_numpy()).transform("first")
+    if names.isna().any():
+        raise InputError(f"The rater is blank in {rows_of(column, names.isna().to_numpy())}. Fill it in.")
+    return names
 
 
 def _one_row_per_rating(table: pd.DataFrame, id: str, labels: Sequence[str]) -> pd.DataFrame:
     long_form = "If each row is one rating, give `rater` and `labels`."
     raters = table.columns.drop(id)
-    if (twice := table[id].duplicated(keep=False).to_numpy()).any():
+    twice = table[id].duplicated(keep=False).to_numpy()
+    if twice.any():
         raise InputError(f"Ids repeat in {rows_of(table, twice)}. {long_form}")
     if len(raters) < 2 or len(labels) > 1:
         raise InputError(f"One column per rater needs two raters or more, and holds one label. {long_form}")
     seen = {name: set(as_categories(table[name]).dropna().str.casefold()) for name in raters}
-    for name, own in seen.items():
+    for name, used in seen.items():
         others = set().union(*(values for other, values in seen.items() if other != name))
-        if len(own - others) > max(5, len(own & others)):
+        if len(used - others) > max(MOST_UNSHARED, len(used & others)):
             raise InputError(f"{name!r} does not look like a rater: few others use its values. Remove it. {long_form}")
     name = labels[0] if labels else "rating"
-    return pd.concat(pd.DataFrame({id: table[id], "\0rater": str(who), name: as_text(table[who])}) for who in raters)
+    return pd.concat(
+        pd.DataFrame({id: table[id], _RATER_COLUMN: str(who), name: as_text(table[who])}) for who in raters
+    )
