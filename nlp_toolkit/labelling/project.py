@@ -15,8 +15,11 @@ from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.output import contents
 from nlp_toolkit.io.writing import write_table
 
-FILE, FORMAT_VERSION = "review.sqlite", 1
-ADJUDICATED, UNSURE = "adjudicated", ""
+FILE = "review.sqlite"
+FORMAT_VERSION = 1
+ADJUDICATED = "adjudicated"  # the stream of rulings on disagreements
+UNSURE = ""  # an answer that gives no label
+WAIT_FOR_LOCK = 30  # seconds, while another rater's answer is written
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -48,7 +51,8 @@ class Project:
             raise InputError(f"{folder} holds other files. Choose a new or empty folder with `project`.")
         folder.mkdir(parents=True, exist_ok=True)
         with self._open() as database:
-            if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
                 raise InputError(f"The project in {folder} was saved by a newer nlp-toolkit. Upgrade to open it.")
             if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
                 raise sqlite3.DatabaseError
@@ -60,9 +64,11 @@ class Project:
         with self._open() as database:
             verb = "REPLACE" if replace else "INSERT OR IGNORE"
             database.execute(f"{verb} INTO settings VALUES (?, ?)", (name, json.dumps(value)))
-            return json.loads(database.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()[0])
+            (stored,) = database.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
+            return json.loads(stored)
 
-    def add(self, *answer: str) -> Entry:
+    def add(self, report_id: str, rater: str, label: str, value: str, stream: str) -> Entry:
+        answer = (report_id, rater, label, value, stream)
         with self._open() as database:
             query = "INSERT INTO answers (report_id, rater, label, value, stream) VALUES (?, ?, ?, ?, ?)"
             return Entry(database.execute(query, answer).lastrowid or 0, *answer)
@@ -78,7 +84,8 @@ class Project:
 
     def export(self, entries: list[Entry], labels: list[str]) -> None:
         """labels.csv for `train`, and ratings.csv for `agreement` and `feasibility`."""
-        final, ratings = dict[str, Any](), dict[tuple[str, str], Any]()
+        final: dict[str, dict[str, str]] = {}
+        ratings: dict[tuple[str, str], dict[str, str]] = {}
         for (report, label), verdict in verdicts(entries).items():
             source = f"{label}_source"
             final.setdefault(report, {"report_id": report}).update({label: verdict.value, source: verdict.source})
@@ -94,7 +101,7 @@ class Project:
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self.folder / FILE, timeout=30)) as database, database:
+            with closing(sqlite3.connect(self.folder / FILE, timeout=WAIT_FOR_LOCK)) as database, database:
                 yield database
         except sqlite3.Error:
             raise InputError(
@@ -128,16 +135,28 @@ class Verdict(NamedTuple):
     disputed: bool
 
 
-def verdicts(entries: list[Entry]) -> dict[tuple[str, str], Verdict]:
-    """By report and label. Where a report came up in both streams, the reading without hints counts."""
+Verdicts = dict[tuple[str, str], Verdict]  # by report and label
+
+
+def verdicts(entries: list[Entry]) -> Verdicts:
+    """Where a report came up in both streams, the reading without hints counts."""
     streams: dict[tuple[str, str], dict[str, dict[str, str]]] = {}
     for entry in entries:
-        streams.setdefault((entry.report_id, entry.label), {}).setdefault(entry.stream, {})[entry.rater] = entry.value
-    found = {}
-    for key, own in streams.items():
-        source = RANDOM if RANDOM in own else GUIDED
-        votes, ruling = own.get(source, {}), list(own.get(ADJUDICATED, {}).values())
-        values = set(votes.values()) - {UNSURE}
-        value = ruling[-1] if ruling and len(values) > 1 else next(iter(values)) if len(values) == 1 else UNSURE
-        found[key] = Verdict(value, source, votes, len(values) > 1 and not ruling)
-    return found
+        by_stream = streams.setdefault((entry.report_id, entry.label), {})
+        by_stream.setdefault(entry.stream, {})[entry.rater] = entry.value
+    return {question: _verdict(by_stream) for question, by_stream in streams.items()}
+
+
+def _verdict(by_stream: dict[str, dict[str, str]]) -> Verdict:
+    """From each rater's answer to one question, in each stream."""
+    source = RANDOM if RANDOM in by_stream else GUIDED
+    votes = by_stream.get(source, {})
+    rulings = list(by_stream.get(ADJUDICATED, {}).values())
+    values = set(votes.values()) - {UNSURE}
+    if len(values) == 1:
+        (value,) = values
+    elif values and rulings:
+        value = rulings[-1]
+    else:
+        value = UNSURE
+    return Verdict(value, source, votes, disputed=len(values) > 1 and not rulings)

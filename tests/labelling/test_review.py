@@ -28,7 +28,8 @@ def test_choices_begin_with_the_name_and_find_a_rare_findings_positives():
 def read(session, rater, mode, count, truth):
     pages = []
     for _ in range(count):
-        pages.append(page := session.show(rater, mode))
+        page = session.show(rater, mode)
+        pages.append(page)
         session.answer(rater, page["report"], page["label"], truth[page["report"]])
     return pages
 
@@ -49,7 +50,8 @@ def test_the_random_stream_ignores_the_model_and_draws_whole_patients(reports, t
 
 
 def test_overlap_is_blind_and_disagreements_are_adjudicated(reports, tmp_path):
-    session, truth = open_session(reports, LABELS, tmp_path, 0.5, 0), reports.set_index("report_id")["edema"]
+    session = open_session(reports, LABELS, tmp_path, 0.5, 0)
+    truth = reports.set_index("report_id")["edema"]
     first = {page["report"] for page in read(session, "a", "random", 30, truth)}
     second = read(session, "b", "random", 30, truth.map({"0": "1", "1": "0"}))
     shared = first & {page["report"] for page in second}
