@@ -1,4 +1,4 @@
-"""Run independent jobs on threads, processes or a Dask cluster, and show how far they are."""
+"""Run independent jobs on threads, processes or a Dask cluster, and report how far they are."""
 
 import os
 import pickle
@@ -8,45 +8,22 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from itertools import chain, islice
 from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
-from rich.console import Console
 from threadpoolctl import threadpool_limits
 
 from nlp_toolkit.errors import InputError, Interrupted, require
+from nlp_toolkit.progress import progress, tell
 
 T = TypeVar("T")
 Workers = int | str | None  # a number of cores, a Dask scheduler's address, or None for every core
 WAIT_FOR_WORKER = 20  # seconds; long enough for a lost one to restart
-_console: ContextVar[Console | None] = ContextVar("console", default=None)
+JOBS_AHEAD = 3  # for each worker, so that none waits while memory stays bounded
+CONNECTING = 10  # seconds to wait for a scheduler
 _job: Callable[[Any], Any]  # in a worker process
-
-
-@contextmanager
-def showing_progress() -> Iterator[None]:
-    """Show progress on standard error for the work done inside this block."""
-    token = _console.set(Console(stderr=True, markup=False, highlight=False))
-    try:
-        yield
-    finally:
-        _console.reset(token)
-
-
-def progress(items: Iterable[T], description: str, total: int | None) -> Iterable[T]:
-    """A bar on a terminal, and one line in a log."""
-    console = _console.get()
-    if console is None or total == 0:
-        return items
-    if not console.is_terminal:
-        console.print(f"{description}...")
-        return items
-    from rich.progress import track
-
-    return track(items, description, total=total, console=console, transient=True)
 
 
 def run_jobs(
@@ -68,7 +45,7 @@ def run_jobs(
 
 def _results(function: Callable[[Any], T], items: Iterator[Any], jobs: Workers, processes: bool) -> Iterator[T]:
     first = list(islice(items, 2))
-    if jobs == 1 or len(first) < 2 and not isinstance(jobs, str):
+    if jobs == 1 or (len(first) < 2 and not isinstance(jobs, str)):
         yield from map(function, chain(first, items))
         return
     pool = _cluster(function, jobs) if isinstance(jobs, str) else local_pool(function, jobs, processes)
@@ -76,7 +53,7 @@ def _results(function: Callable[[Any], T], items: Iterator[Any], jobs: Workers, 
         pending: deque[Any] = deque()
         for item in chain(first, items):
             pending.append(submit(item))
-            if len(pending) > 3 * workers:
+            if len(pending) > JOBS_AHEAD * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -85,17 +62,21 @@ def _results(function: Callable[[Any], T], items: Iterator[Any], jobs: Workers, 
 @contextmanager
 def local_pool(function: Callable[[Any], Any], jobs: int | None, processes: bool) -> Iterator[tuple[Callable, int]]:
     """Yield a function that submits an item and returns its future, and the number of workers."""
-    from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+    from loky import ProcessPoolExecutor, cpu_count
 
     workers = jobs or cpu_count()
     submit: Callable[[Any], Any]
     pool: Any
     if processes:
         pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(_packed(function), os.getpid()))
-        submit, stop = partial(pool.submit, _work), partial(pool.shutdown, kill_workers=True)
+        # loky replaces a worker whose memory has grown, as it does on importing TensorFlow. No job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
+        submit = partial(pool.submit, _work)
+        stop = partial(pool.shutdown, kill_workers=True)
     else:
         pool = ThreadPoolExecutor(workers)
-        submit, stop = partial(pool.submit, function), partial(pool.shutdown, cancel_futures=True)
+        submit = partial(pool.submit, function)
+        stop = partial(pool.shutdown, cancel_futures=True)
     try:
         yield submit, workers
     finally:
@@ -108,7 +89,7 @@ def _cluster(function: Callable[[Any], Any], address: str) -> Iterator[tuple[Cal
     from distributed import Client
 
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=CONNECTING, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
     with client, warnings.catch_warnings():
@@ -143,8 +124,7 @@ class _ClusterJob(NamedTuple):
 def _require_worker(client: Any, address: str) -> None:
     if client.nthreads():
         return
-    if console := _console.get():
-        console.print(f"The Dask scheduler has no worker. Waiting {WAIT_FOR_WORKER} seconds for one...")
+    tell(f"The Dask scheduler has no worker. Waiting {WAIT_FOR_WORKER} seconds for one...")
     try:
         client.wait_for_workers(1, timeout=WAIT_FOR_WORKER)
     except TimeoutError:
@@ -171,10 +151,7 @@ def _start_worker(function: bytes, parent: int) -> None:
         psutil.Process(parent).wait()
         os._exit(1)
 
-    from joblib.externals.loky import process_executor
-
     global _job
-    process_executor._MAX_MEMORY_LEAK_SIZE = 2**62  # importing TensorFlow would pass for a leak, and restart us
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent deals with Ctrl-C
     Thread(target=leave_with_parent, daemon=True).start()
     _job = pickle.loads(function)

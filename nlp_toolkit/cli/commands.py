@@ -1,86 +1,49 @@
-"""Each command reads its files and calls one public function."""
+"""The main commands. Each reads its files and calls one workflow."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import nlp_toolkit as nt
-from nlp_toolkit.cli.options import (
-    DayFirst,
-    Grid,
-    Identifiers,
-    Jobs,
+from nlp_toolkit.cli.app import Given, command
+from nlp_toolkit.cli.files import (
+    Columns,
+    IgnoredNoPatient,
     Joining,
-    Labels,
-    Language,
-    Models,
-    NoPatient,
-    OneModel,
     OutFile,
     OutFolder,
     Overwrite,
-    Reading,
     Reports,
-    Scheduler,
-    Seed,
     Study,
-    Unneeded,
-    Wording,
     claimed_file,
-    command,
     finish,
-    for_only_label,
-    named,
+    read_for,
     saved,
-    text,
+    write_table,
 )
+from nlp_toolkit.settings.definition import checked
+from nlp_toolkit.workflows.demo.settings import DEMO_FOLDER, DemoSettings
+from nlp_toolkit.workflows.evaluate.settings import EvaluateSettings
+from nlp_toolkit.workflows.predict.settings import PredictOptions
+from nlp_toolkit.workflows.redact.settings import RedactOptions
+from nlp_toolkit.workflows.run.settings import RunSettings
+from nlp_toolkit.workflows.train.settings import TrainSettings
 
 
 @command
-def demo(out: OutFolder = Path("demo"), seed: Seed = 0, jobs: Jobs = None) -> str:
+def demo(settings: Annotated[Given, DemoSettings]) -> str:
     """Run the main job on synthetic reports."""
-    return saved(nt.demo(out, seed=seed, jobs=jobs), out) + f"\nTemplates for your own files are in {out / 'data'}"
+    out = Path(settings.get("out", DEMO_FOLDER))
+    return f"{saved(nt.demo(**settings), out)}\nTemplates for your own files are in {out / 'data'}"
 
 
 @command
 def train(
-    reports: Reports,
-    label: Labels,
-    out: OutFolder,
-    reading: Reading,
-    wording: Wording,
-    joining: Joining,
-    identifiers: Identifiers,
-    model: Models = None,
-    positive: Annotated[
-        list[str] | None, text("Of a label's two classes, the one that is the finding.", "LABEL=CLASS")
-    ] = None,
-    holdout: Annotated[bool, Option("--holdout", help="Split patients 2:1:1; the default from 400 patients.")] = False,
-    folds: Annotated[int | None, text("Cross-validate; the default, with 5 folds, under 400 patients.", "K")] = None,
-    test_where: Annotated[str | None, text("Test on a site or year.", "COL=VALUE")] = None,
-    no_patient: NoPatient = False,
-    baseline: Annotated[list[str] | None, text("A column to compare between the parts, such as age.")] = None,
-    reference: Annotated[
-        str | None, text("The model to compare the others with; by default the first.", "NAME")
-    ] = None,
-    grid: Grid = False,
-    review_accuracy: Annotated[
-        float | None, text("The accuracy wanted of unflagged answers; 0.95 by default.", "SHARE")
-    ] = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    reports: Reports, out: OutFolder, settings: Annotated[Given, TrainSettings], columns: Columns, joining: Joining
 ) -> str:
     """Train and validate classifiers on labelled reports."""
-    return finish(
-        nt.train, out, reports=reading.read(reports, joining), labels=label, models=model, holdout=holdout, folds=folds,
-        test_where=test_where, no_patient=no_patient, baseline=baseline, reference=reference, grid=grid,
-        review_accuracy=review_accuracy, seed=seed, jobs=jobs, scheduler=scheduler,
-        positive=named(for_only_label(positive, label), "--positive LABEL=CLASS"),
-        **wording.settings(label), **identifiers.settings(),
-    )  # fmt: skip
+    return finish(nt.train, out, reports=nt.read_reports(reports, **columns, **joining), **settings)
 
 
 @command
@@ -88,38 +51,28 @@ def predict(
     folder: Study,
     reports: Reports,
     out: OutFile,
-    reading: Reading,
-    identifiers: Identifiers,
-    model: OneModel = None,
-    evidence: Annotated[bool, Option("--evidence", help="Add the deciding sentence, redacted.")] = False,
-    by_patient: Annotated[
-        bool, Option("--by-patient", help="One row per patient: any positive, and its first date.")
-    ] = False,
-    date: Annotated[str | None, text("The reports' date for --by-patient, if it is not called date.")] = None,
-    day_first: DayFirst = None,
+    settings: Annotated[Given, PredictOptions],
+    columns: Columns,
     overwrite: Overwrite = False,
-    no_patient: Unneeded = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    no_patient: IgnoredNoPatient = False,
 ) -> str:
     """Label reports with a trained model. Run it again to resume."""
     from nlp_toolkit.io.saved import is_risk_model
-    from nlp_toolkit.io.writing import write_blocks
     from nlp_toolkit.workflows.predict.run import count_flags, predict_file
 
-    options = {"model": model, "evidence": evidence, "by_patient": by_patient, "date": date} | identifiers.settings()
+    options = checked(PredictOptions, **settings)
     with claimed_file(out, "predict", overwrite, reports, folder) as output:
         if is_risk_model(folder):
-            table = nt.predict(folder, reading.read_for(folder, reports), **options)
-            with output.draft() as draft:
-                write_blocks([table], draft)
+            table = nt.predict(folder, read_for(folder, reports, columns), **settings)
+            write_table(table, output)
             flagged = count_flags(table)["flagged"]
             return f"Wrote {len(table):,} cases to {out}: {flagged:,} flagged for values unlike those in training."
-        counts = predict_file(folder, reports, output, asdict(reading), scheduler or jobs, day_first, **options)
+        counts = predict_file(folder, reports, output, columns, options)
+    rows = "patients" if options.by_patient else "reports"
     return (
-        f"Wrote {counts['rows']:,} {'patients' if by_patient else 'reports'} to {out}: {counts['flagged']:,} flagged "
-        f"for review, of which {counts['empty']:,} for having no text and {counts['unlike training']:,} for being "
-        "unlike the training reports.\nThe answers are the model's: judge their accuracy by the study's page."
+        f"Wrote {counts['rows']:,} {rows} to {out}: {counts['flagged']:,} flagged for review, of which "
+        f"{counts['empty']:,} for having no text and {counts['unlike training']:,} for being unlike the training "
+        "reports.\nThe answers are the model's: judge their accuracy by the study's page."
     )
 
 
@@ -128,64 +81,39 @@ def evaluate(
     folder: Study,
     reports: Reports,
     out: OutFolder,
-    reading: Reading,
+    settings: Annotated[Given, EvaluateSettings],
+    columns: Columns,
     joining: Joining,
-    label: Annotated[list[str] | None, text("Score only this label; repeat for several.")] = None,
-    model: OneModel = None,
-    by: Annotated[list[str] | None, text("Also report by this column's groups.")] = None,
-    no_patient: NoPatient = False,
-    exclude_seen: Annotated[
-        bool, Option("--exclude-seen", help="Leave out patients whom the model was trained on.")
-    ] = False,
-    new_ids: Annotated[
-        bool, Option("--new-ids", help="Patient ids equal to those in training are other people.")
-    ] = False,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
 ) -> str:
     """Score a frozen model on another site or year."""
-    return finish(
-        nt.evaluate, out, folder=folder, reports=reading.read_for(folder, reports, joining), labels=label,
-        model=model, by=by,
-        no_patient=no_patient, exclude_seen=exclude_seen, new_ids=new_ids, seed=seed, jobs=jobs,
-        scheduler=scheduler,
-    )  # fmt: skip
+    return finish(nt.evaluate, out, folder=folder, reports=read_for(folder, reports, columns | joining), **settings)
 
 
 @command
 def redact(
     reports: Reports,
     out: OutFile,
-    reading: Reading,
-    identifiers: Identifiers,
-    keep: Annotated[list[str] | None, text("A column to copy, such as a label. It must hold no identifier.")] = None,
-    key: Annotated[Path | None, text("An earlier run's key.txt, to get the same pseudonyms.", "FILE")] = None,
-    language: Language = None,
-    accept_incomplete: Annotated[
-        bool, Option("--accept-incomplete", help="Go on although the text is not English.")
-    ] = False,
+    settings: Annotated[Given, RedactOptions],
+    columns: Columns,
+    key: Annotated[
+        Path | None, Option(help="An earlier run's key.txt, to get the same pseudonyms.", metavar="FILE")
+    ] = None,
     overwrite: Overwrite = False,
-    no_patient: Unneeded = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    no_patient: IgnoredNoPatient = False,
 ) -> str:
     """Remove identifiers from reports. Run it again to resume."""
-    from nlp_toolkit.workflows.redact.run import private_folder, redact_file
+    from nlp_toolkit.workflows.redact.private import private_folder
+    from nlp_toolkit.workflows.redact.run import redact_file
 
-    private = private_folder(out)
-    options = {
-        "keep": keep or (),
-        "language": language,
-        "accept_incomplete": accept_incomplete,
-    } | identifiers.settings()
+    options = checked(RedactOptions, **settings)
     with claimed_file(out, "redact", overwrite, reports) as output:
-        rows, withheld = redact_file(reports, output, key, asdict(reading), scheduler or jobs, **options)
-    lines = [f"Wrote {rows:,} reports to {out}."]
-    if accept_incomplete:
+        counts = redact_file(reports, output, key, columns, options)
+    private = private_folder(out)
+    lines = [f"Wrote {counts['rows']:,} reports to {out}."]
+    if options.accept_incomplete:
         lines.append("Where the text is not English, names and places remain.")
-    if withheld:
-        lines.append(f"{withheld:,} did not seem to be English, and their whole text became [NOT ENGLISH].")
+    if counts["withheld"]:
+        lines.append(f"{counts['withheld']:,} did not seem to be English, and their whole text became [NOT ENGLISH].")
     lines.append(f"No automatic redaction is complete: read {private / 'audit.html'} before you share it.")
     lines.append(f"Never share {private}, which links the pseudonyms to patients.")
     return "\n".join(lines)
@@ -194,9 +122,10 @@ def redact(
 @command
 def run(
     study: Annotated[Path, Argument(help="The study.toml in a study's folder.")],
-    out: Annotated[Path | None, text("A new folder; by default the study's own.", "DIR")] = None,
-    jobs: Jobs = None,
+    settings: Annotated[Given, RunSettings],
+    out: Annotated[Path | None, Option(help="A new folder; by default the study's own.", metavar="DIR")] = None,
 ) -> str:
     """Repeat a study from its saved settings."""
-    out = out or (study if study.is_dir() else study.parent)
-    return saved(nt.run(study, out, jobs), out)
+    if out is None:
+        out = study if study.is_dir() else study.parent
+    return saved(nt.run(study, out, **settings), out)

@@ -4,54 +4,24 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import nlp_toolkit as nt
-from nlp_toolkit.cli.options import (
-    Identifiers,
-    Language,
-    OutFile,
-    Overwrite,
-    Reading,
-    Reports,
-    Seed,
-    Unneeded,
-    Wording,
-    claimed_file,
-    command,
-    commas,
-    named,
-    text,
-)
+from nlp_toolkit.cli.app import Given, command
+from nlp_toolkit.cli.files import Columns, IgnoredNoPatient, OutFile, Overwrite, Reports, claimed_file, write_table
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.phrasing import listing
+from nlp_toolkit.workflows.ask.settings import AskSettings
+from nlp_toolkit.workflows.review.settings import ReviewSettings
 
 
 @command
 def review(
-    reports: Reports,
-    label: Annotated[list[str], text("A yes/no finding, or NAME=CLASS,CLASS,CLASS; repeat for several.", "NAME")],
-    project: Annotated[Path, text("The folder for the labels. Name it again to go on.", "DIR")],
-    reading: Reading,
-    wording: Wording,
-    rater: Annotated[str, Option(help="Who reads; the page can change it.", metavar="NAME")] = "reader",
-    overlap: Annotated[
-        float, Option(help="The share of random reports that every rater reads.", metavar="SHARE")
-    ] = 0.2,
-    port: Annotated[int, text("By default any free one.", "N")] = 0,
-    browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page in the browser.")] = True,
-    no_patient: Unneeded = False,
-    seed: Seed = 0,
+    reports: Reports, settings: Annotated[Given, ReviewSettings], columns: Columns, no_patient: IgnoredNoPatient = False
 ) -> str:
     """Label reports in a local web page that picks the most useful ones."""
-    labels = {entry.partition("=")[0].strip(): commas([entry.partition("=")[2]]) for entry in label}
-    options = {
-        "rater": rater,
-        "overlap": overlap,
-        "port": port,
-        "browser": browser and sys.stdout.isatty(),
-        "seed": seed,
-    }
-    nt.review(reading.read(reports), labels, project, **options, **wording.settings(list(labels)))
+    if not sys.stdout.isatty():
+        settings["browser"] = False
+    nt.review(nt.read_reports(reports, **columns), **settings)
+    project = Path(settings["project"])
     return (
         f"\nGive {project / 'labels.csv'} to train --labels, and {project / 'ratings.csv'} to agreement or feasibility."
     )
@@ -60,40 +30,22 @@ def review(
 @command
 def ask(
     reports: Reports,
-    question: Annotated[list[str], text("A label's name and a yes/no question; repeat for several.", "NAME=TEXT")],
-    url: Annotated[str, text("An OpenAI-compatible server, such as http://127.0.0.1:8080/v1.", "URL")],
-    llm: Annotated[str, text("The model's name on that server.", "NAME")],
     out: OutFile,
-    reading: Reading,
-    identifiers: Identifiers,
-    allow_remote: Annotated[bool, Option("--allow-remote", help="Send redacted text to another computer.")] = False,
-    part_length: Annotated[int, Option(help="Longer reports are read in parts.", metavar="CHARACTERS")] = 4000,
-    timeout: Annotated[float, Option(help="The wait for each whole reply.", metavar="SECONDS")] = 120,
-    retries: Annotated[int, Option(help="Further tries after a failure.", metavar="N")] = 2,
-    language: Language = None,
+    settings: Annotated[Given, AskSettings],
+    columns: Columns,
     overwrite: Overwrite = False,
-    no_patient: Unneeded = False,
-    seed: Seed = 0,
-    jobs: Annotated[int, Option(help="Questions at a time.", metavar="N", min=1, max=256)] = 2,
+    no_patient: IgnoredNoPatient = False,
 ) -> str:
     """Get labels from a language model. Run it again to resume."""
-    from nlp_toolkit.io.writing import write_blocks
-
-    questions = named(question, "--question NAME=TEXT") or {}
     with claimed_file(out, "ask", overwrite, reports) as output:
-        table = nt.ask(
-            reading.read(reports), questions, url=url, llm=llm, allow_remote=allow_remote, part_length=part_length,
-            cache=out.with_name(f"{out.name}.cache"), timeout=timeout, retries=retries, language=language, seed=seed,
-            jobs=jobs, **identifiers.settings(),
-        )  # fmt: skip
-        with output.draft() as draft:
-            write_blocks([table], draft)
+        table = nt.ask(nt.read_reports(reports, **columns), cache=out.with_name(f"{out.name}.cache"), **settings)
+        write_table(table, output)
     lines = [f"Wrote {len(table):,} model-labelled reports to {out}."]
-    for name in questions:
-        errors = table[f"{name}_error"][table[name].isna()].value_counts()
-        missing = f" ({listing(f'{error}: {count:,}' for error, count in errors.items())})" if len(errors) else ""
-        lines.append(
-            f"{name}: {(table[name] == 1).sum():,} yes, {(table[name] == 0).sum():,} no, {errors.sum():,} "
-            f"missing{missing}."
-        )
+    for name in settings["questions"]:
+        answers = table[name]
+        errors = table[Role.ERROR.column(name)][answers.isna()].value_counts()
+        line = f"{name}: {(answers == 1).sum():,} yes, {(answers == 0).sum():,} no, {errors.sum():,} missing"
+        if len(errors):
+            line += f" ({listing(f'{error}: {count:,}' for error, count in errors.items())})"
+        lines.append(f"{line}.")
     return "\n".join(lines)

@@ -1,7 +1,8 @@
 """From a table to reports: one row each, with `report_id`, `patient_id` and `text` in front."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
@@ -26,6 +27,8 @@ from nlp_toolkit.io.tables import (
     table_blocks,
 )
 from nlp_toolkit.phrasing import listing
+from nlp_toolkit.settings.definition import takes
+from nlp_toolkit.settings.shared import ReadSettings
 
 MAX_REPORT_CHARACTERS = 2_000_000
 BLOCK_CHARACTERS = 5_000_000
@@ -53,56 +56,61 @@ IDENTIFYING = re.compile(
 OPTIONS = {"report_id": "id", "patient_id": "patient", "text": "text"}
 
 
-def read_reports(
-    paths: Paths,
-    *,
-    text: str | None = None,
-    id: str | None = None,
-    patient: str | None = None,
-    line: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    labels: Paths | None = None,
-    labels_sheet: str | None = None,
-    labels_id: str | None = None,
-    date: str | None = None,
-    labels_date: str | None = None,
-    window: int | None = None,
-    day_first: bool | None = None,
-) -> pd.DataFrame:
-    """Read an export: `report_id`, `patient_id` where there is one, `text`, then the other columns, as strings.
+@takes(ReadSettings)
+def read_reports(settings: ReadSettings) -> pd.DataFrame:
+    """Read an export, and join any files of labels to it: by report id or, given a `window`, by patient and date.
 
-    `line` names the line number of an export with one row per line of text. `labels` is a second file, joined
-    on its column `labels_id`: to the report id or, given a `window` in days, to the patient, with `date`
-    within the window of `labels_date`.
+    Returns
+    -------
+    pandas.DataFrame
+        `report_id`, `patient_id` where there is one, `text`, then the other columns, all as strings.
+
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> nt.read_reports("export.xlsx", text="Report", patient="MRN", labels="labels.csv")  # doctest: +SKIP
     """
-    options: dict[str, Any] = {name: value for name, value in locals().items() if value is not None}
-    chosen = {"report_id": id, "patient_id": patient, "text": text}
-    table = read_table(paths, sheet=sheet, encoding=encoding, expect=_expected(chosen))
+    chosen = {"report_id": settings.id, "patient_id": settings.patient, "text": settings.text}
+    table = read_table(settings.paths, sheet=settings.sheet, encoding=settings.encoding, expect=_expected(chosen))
     counts = {"Rows read": len(table), **table.attrs["counts"]}
+    source = {keyword: value for keyword, value in vars(settings).items() if value is not None}
+    source |= {"reader": "reports", "paths": table.attrs["source"]["paths"]}
     reports = _name_columns(table, chosen)
-    if line:
-        reports = _join_lines(reports, require_column(reports, line, "line"))
+    if settings.line:
+        reports = _join_lines(reports, require_column(reports, settings.line, "line"))
         counts["Reports after joining their lines"] = len(reports)
     reports = _check(reports)
-    if labels:
-        role = "report_id" if window is None else "patient_id"
-        keys = [labels_id] if labels_id else [chosen[role] or role, *KNOWN_NAMES[role], "record_id"]
-        files, earlier = as_paths(labels), set[str]()
-        for number, file in enumerate(files, 1):
-            register = read_table(file, sheet=labels_sheet, encoding=encoding, expect=keys)
-            key = next(filter(None, (find_column(register, name) for name in keys)), keys[0])
-            register = register.rename(columns={require_column(register, key, "labels_id"): role})
-            register = apart_from_model(register)
-            reports, joined = join_labels(reports, register, date, labels_date, window, day_first, earlier)
-            earlier |= set(map(column_key, register.columns))
-            counts |= {step + f" (file {number})" * (len(files) > 1): count for step, count in joined.items()}
-        options["labels"] = [str(file.resolve()) for file in files]
-    elif window is not None or labels_id or labels_date:
+    if settings.labels:
+        files = as_paths(settings.labels)
+        reports, joined = _with_labels(reports, files, settings)
+        counts |= joined
+        source["labels"] = [str(file.resolve()) for file in files]
+    elif settings.window is not None or settings.labels_id or settings.labels_date:
         raise InputError("`window`, `labels_id` and `labels_date` describe a second file. Give `read_reports.labels`.")
-    options |= {"reader": "reports", "paths": table.attrs["source"]["paths"]}
-    reports.attrs = {"counts": counts, "source": options}
+    reports.attrs = {"counts": counts, "source": source}
     return reports
+
+
+def _with_labels(
+    reports: pd.DataFrame, files: Sequence[Path], settings: ReadSettings
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The reports with each file's columns, and the counts of what matched."""
+    role = "report_id" if settings.window is None else "patient_id"
+    like_reports = settings.id if settings.window is None else settings.patient
+    keys = [settings.labels_id] if settings.labels_id else [like_reports or role, *KNOWN_NAMES[role], "record_id"]
+    counts: dict[str, int] = {}
+    earlier: set[str] = set()
+    for number, file in enumerate(files, 1):
+        register = read_table(file, sheet=settings.labels_sheet, encoding=settings.encoding, expect=keys)
+        key = next(filter(None, (find_column(register, name) for name in keys)), keys[0])
+        register = apart_from_model(register.rename(columns={require_column(register, key, "labels_id"): role}))
+        reports, joined = join_labels(
+            reports, register, settings.date, settings.labels_date, settings.window, settings.day_first, earlier
+        )
+        earlier |= set(map(column_key, register.columns))
+        which_file = f" (file {number})" if len(files) > 1 else ""
+        counts |= {step + which_file: count for step, count in joined.items()}
+    return reports, counts
 
 
 def report_blocks(paths: Paths, **reading: Any) -> Iterator[pd.DataFrame]:

@@ -1,93 +1,22 @@
-"""`review`: a page on this computer for labelling reports."""
+"""The review page's server, which only this computer can reach."""
 
 import hmac
-import os
 import secrets
-import webbrowser
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any
 
 import pandas as pd
-import waitress
 from flask import Flask, Response, abort, render_template, request
 
 from nlp_toolkit.data.labels import BLANK, YES_NO
-from nlp_toolkit.data.reports import as_reports, refuse_blank_patients
+from nlp_toolkit.data.reports import refuse_blank_patients
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import column_key
-from nlp_toolkit.labelling.guide import Guide
 from nlp_toolkit.labelling.project import Project, fingerprint_of
 from nlp_toolkit.labelling.session import MODES, Session, random_order
-from nlp_toolkit.parallel import local_pool
-from nlp_toolkit.text.language import assume_english, load_rules
 
 HOST = "127.0.0.1"
-
-
-def review(
-    reports: pd.DataFrame,
-    labels: Sequence[str] | Mapping[str, Sequence[str]],
-    project: str | os.PathLike[str],
-    *,
-    rater: str = "reader",
-    overlap: float = 0.2,
-    keywords: Mapping[str, Sequence[str]] | None = None,
-    language: str | None = None,
-    sections: Sequence[str] = (),
-    headings: Mapping[str, Sequence[str]] | None = None,
-    port: int = 0,
-    browser: bool = True,
-    seed: int = 0,
-) -> None:
-    """Serve the page, and print its address, until interrupted. `labels` are names, or names with their classes.
-
-    The folder `project` gets the database, and labels.csv and ratings.csv, which are kept up to date.
-    """
-    reports = as_reports(reports)
-    classes, rules = _classes(labels), load_rules(language or assume_english(reports["text"]), sections, headings)
-    words = {column_key(name): list(own) for name, own in (keywords or {}).items()}
-    if set(words) - set(map(column_key, classes)) or not 0 <= overlap <= 1:
-        raise InputError("Keywords must name one of the labels, and `overlap` must be from 0 to 1.")
-    session = open_session(reports, classes, Path(project), overlap, seed)
-    guide = Guide.of(reports, session.order, session.entries(), classes, words, rules)
-    token, stopped = secrets.token_urlsafe(24), Event()
-    try:
-        server: Any = waitress.create_server(
-            make_app(session, token, rater), host=HOST, port=port, max_request_body_size=2**16
-        )
-    except (OSError, OverflowError):
-        raise InputError(f"Port {port} cannot be used. Leave out `port`, and a free one is chosen.") from None
-
-    def follow_changes(action: Callable[[], None], changed: Event) -> None:
-        while changed.wait() and not stopped.is_set():
-            changed.clear()
-            with suppress(Exception):  # as when Excel has an export open; the next answer tries again
-                action()
-
-    # The model learns in a process of its own, so that a refit never holds up a page.
-    with local_pool(guide, 1, processes=True) as (submit, _):
-
-        def refit() -> None:
-            session.advice = submit(session.entries()).result()
-
-        refit()
-        session.export()
-        for action in (refit, session.export):
-            session.watchers.append(changed := Event())
-            Thread(target=follow_changes, args=(action, changed), daemon=True).start()
-        address = f"http://{HOST}:{server.effective_port}/?token={token}"
-        print(f"Open {address}\nEvery answer is saved at once. Press Ctrl-C here to stop.", flush=True)
-        if browser:
-            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        try:
-            server.run()
-        finally:
-            stopped.set()
-            server.close()
-            session.export()
 
 
 def open_session(
@@ -179,7 +108,7 @@ def make_app(session: Session, token: str, rater: str) -> Flask:
     return app
 
 
-def _classes(labels: Sequence[str] | Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+def label_classes(labels: Sequence[str] | Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
     given = (
         labels if isinstance(labels, Mapping) else dict.fromkeys([labels] if isinstance(labels, str) else labels, ())
     )

@@ -18,8 +18,8 @@ from nlp_toolkit.errors import InputError
 from nlp_toolkit.features.copies import with_copies_together
 from nlp_toolkit.io.tables import as_text
 from nlp_toolkit.models.explanation import Explanation, explain
-from nlp_toolkit.models.fitted import DEFAULT_ACCURACY, Reader, fit_model
-from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
+from nlp_toolkit.models.fitted import Reader, fit_model
+from nlp_toolkit.models.registry import DEFAULT_ACCURACY, DEFAULT_MODEL, check_model
 from nlp_toolkit.models.storage import ModelSet, load_models
 from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
 from nlp_toolkit.phrasing import listing

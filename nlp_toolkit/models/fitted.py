@@ -12,14 +12,13 @@ from nlp_toolkit.features.phrases import MARKS, with_pieces
 from nlp_toolkit.features.terms import Lookup, Scheme
 from nlp_toolkit.models.calibration import Calibration
 from nlp_toolkit.models.familiarity import Familiarity
-from nlp_toolkit.models.registry import MODELS
+from nlp_toolkit.models.registry import DEFAULT_ACCURACY, MODELS
 from nlp_toolkit.models.review import Answers, Reason, ReviewRule, low_confidence
 from nlp_toolkit.models.task import Scorer, Task, at_most
 from nlp_toolkit.models.wording import class_names, telling_words
 from nlp_toolkit.text.corpus import Corpus, build_corpus
 from nlp_toolkit.text.language import Rules
 
-DEFAULT_ACCURACY = 0.95  # aimed at, among the answers that are not flagged for review
 UNLABELLED_FOR_REVIEW = 1500  # reports that show how much a rule would flag
 
 

@@ -27,6 +27,7 @@ class Model:
 
 
 DEFAULT_MODEL = "phrase"
+DEFAULT_ACCURACY = 0.95  # wanted of the answers that are not flagged for review
 _BUILT_IN = {
     "phrase": Model(
         "nlp_toolkit.models.phrase.model:Phrase",

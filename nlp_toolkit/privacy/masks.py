@@ -1,6 +1,6 @@
 """Values of a user's own columns that could identify a person, and the names that they get on pages and in models."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Self
@@ -24,8 +24,8 @@ class Masks:
     by_column: dict[str, dict[str, str]] = field(default_factory=dict)  # each value, as it is written, and its mask
 
     @classmethod
-    def of_study(cls, path: str | PathLike[str]) -> Self:
-        masks = cls(Privacy.of(study_settings(path)))
+    def of_study(cls, path: str | PathLike[str], not_personal: Sequence[str] | None = None) -> Self:
+        masks = cls(Privacy.of(study_settings(path)).adding(Privacy.of({"not_personal": not_personal})))
         file = study_folder(path) / f"{KEY}.csv"
         for column, value, mask in read_table(file).to_numpy()[:, :3] if file.is_file() else ():
             masks.by_column.setdefault(column, {})[value] = mask

@@ -16,7 +16,7 @@ from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.output import Output, claimed, contents
 from nlp_toolkit.io.saved import STUDY_FILE
 from nlp_toolkit.io.writing import write_blocks
-from nlp_toolkit.parallel import progress
+from nlp_toolkit.progress import progress
 from nlp_toolkit.report.charts import Chart
 from nlp_toolkit.report.page import Section, render, slug
 
@@ -59,7 +59,8 @@ class Result:
     def _write(self, folder: Path, part: str = "") -> None:
         (folder / "figures").mkdir(parents=True)
         charts = self._charts()
-        for name, chart in progress(charts.items(), f"Drawing figures{f' for {part}' * bool(part)}", len(charts)):
+        step = f"Drawing figures for {part}" if part else "Drawing figures"
+        for name, chart in progress(charts.items(), step, len(charts)):
             (folder / "figures" / f"{name}.svg").write_bytes(chart.svg)
             (folder / "figures" / f"{name}.png").write_bytes(chart.png)
         (folder / "report.html").write_text(self.html(), encoding="utf-8")
@@ -72,7 +73,8 @@ class Result:
             self.folds.save(folder / "folds")
         for name, further in self.parts.items():
             further._write(folder / name, name)
-        (folder / STUDY_FILE).write_text(tomli_w.dumps(self.record | {"resolved": self.resolved}), encoding="utf-8")
+        found = {"resolved": self.resolved, "result": {"title": self.title, "summary": self.summary}}
+        (folder / STUDY_FILE).write_text(tomli_w.dumps(self.record | found), encoding="utf-8")
 
     def _write_private(self, folder: Path) -> None:
         """These come last, so that a run which is killed has hardly ever begun them."""

@@ -58,6 +58,7 @@ def prepare_cases(
     tables: Sequence[pd.DataFrame], outcome: str, positive: str | None, recipe: Recipe, patient: str | None,
     no_patient: bool, predictors: Sequence[str], exclude: Sequence[str], categorical: Sequence[str],
     codes: Sequence[str], fill: Mapping[str, float], references: Mapping[str, str],
+    masks: Masks,
 ) -> RiskData:  # fmt: skip
     table, counts = recipe.apply(tables, [outcome])
     for name in (*recipe.merge, *recipe.items):
@@ -127,7 +128,6 @@ def prepare_cases(
     if not variables:
         raise InputError("No column can serve as a predictor. Add columns of numbers or categories.")
     rows = np.flatnonzero(trained | tested)
-    masks = Masks()
     variables = [_masked(variable, table, masks) for variable in variables]
     declared = groups
     groups = _with_copies_together(table[[variable.name for variable in variables]], groups)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from nlp_toolkit.arrays import Bools, Ints, Numbers, Strings
 from nlp_toolkit.errors import InputError
-from nlp_toolkit.parallel import progress
+from nlp_toolkit.progress import progress
 from nlp_toolkit.text.language import Rules
 from nlp_toolkit.text.tokens import tokenise
 

@@ -23,6 +23,7 @@ from nlp_toolkit.models.task import MOST_UNLABELLED, Task, at_most
 from nlp_toolkit.phrasing import listing
 from nlp_toolkit.privacy.settings import Privacy
 from nlp_toolkit.privacy.training_corpus import presumed_patients, training_corpus
+from nlp_toolkit.settings.shared import CohortSettings
 from nlp_toolkit.text.corpus import Corpus
 from nlp_toolkit.text.language import assume_english, load_rules
 from nlp_toolkit.validation.scarce import learnable
@@ -92,16 +93,8 @@ class Cohort:
 def prepare(
     reports: pd.DataFrame,
     labels: Sequence[str],
+    settings: CohortSettings,
     *,
-    no_patient: bool,
-    language: str | None,
-    sections: Sequence[str],
-    headings: Mapping[str, Sequence[str]] | None,
-    keywords: Mapping[str, Sequence[str]] | None,
-    known: Sequence[str],
-    patterns: Mapping[str, str] | None,
-    ner: str | None,
-    seed: int,
     rated: Array | None = None,
     positive: Mapping[str, str] | None = None,
     fewest_patients: int = 1,
@@ -116,21 +109,21 @@ def prepare(
     if unknown := set(positives) - set(map(column_key, columns)):
         raise InputError(f"`positive` names {unknown.pop()!r}, which is not a label. Correct it.")
     parsed = [read_labelling(reports, column) for column in columns]
-    by_label = {column_key(name): list(words) for name, words in (keywords or {}).items()}
+    by_label = {column_key(name): list(words) for name, words in (settings.keywords or {}).items()}
     if unknown := set(by_label) - set(map(column_key, columns)):
         raise InputError(f"There are keywords for {unknown.pop()!r}, which is not a label. Correct `keywords`.")
-    groups = patient_groups(reports, no_patient)
-    rules = load_rules(language or assume_english(reports["text"]), sections, headings)
+    groups = patient_groups(reports, settings.no_patient)
+    rules = load_rules(settings.language or assume_english(reports["text"]), settings.sections, settings.headings)
 
     rated = np.zeros(len(reports), bool) if rated is None else rated
     labelled = np.any([rated, *((one.people >= 0) | (one.model >= 0) for one in parsed)], axis=0)
-    rows = np.union1d(np.flatnonzero(labelled), at_most(np.flatnonzero(~labelled), MOST_UNLABELLED, seed))
+    rows = np.union1d(np.flatnonzero(labelled), at_most(np.flatnonzero(~labelled), MOST_UNLABELLED, settings.seed))
     kept = reports.iloc[rows]
-    privacy = Privacy.of({"known": known, "patterns": patterns, "ner": ner})
-    corpus = training_corpus(kept["text"].tolist(), rules, privacy, known_values(kept, known))
+    privacy = Privacy.of(vars(settings))
+    corpus = training_corpus(kept["text"].tolist(), rules, privacy, known_values(kept, privacy.known))
     declared = groups[rows]
     groups = with_copies_together(corpus, declared)
-    patients = with_copies_together(corpus, _presumed_patients(kept)) if no_patient else groups
+    patients = with_copies_together(corpus, _presumed_patients(kept)) if settings.no_patient else groups
     may_train = np.ones(len(rows), bool) if only_tested is None else ~np.isin(groups, groups[only_tested[rows]])
     parsed, notes, left_out = learnable(
         kept, list(columns), positives, corpus.empty, groups, may_train, fewest_patients, privacy
@@ -151,11 +144,13 @@ def prepare(
     counts = reports.attrs.get("counts", {}) | {
         "Reports": len(reports),
         "Reports with no label": int((~labelled).sum()),
-        "Labelled reports left out as empty" + " in the chosen sections" * bool(sections): int(
+        "Labelled reports left out as empty" + " in the chosen sections" * bool(settings.sections): int(
             labelled.sum() - usable.sum()
         ),
         "Labelled reports used": int(usable.sum()),
-        "Their distinct texts or patients" if no_patient else "Their patients": len(np.unique(declared[usable])),
+        "Their distinct texts or patients" if settings.no_patient else "Their patients": len(
+            np.unique(declared[usable])
+        ),
         "Of those, joined to another because a report is a copy or nearly so": len(np.unique(declared[usable]))
         - len(np.unique(groups[usable])),
     }
@@ -173,7 +168,7 @@ def prepare(
         labels=[one.fair for one in parsed],
         keywords=by_label,
         counts=counts,
-        no_patient=no_patient,
+        no_patient=settings.no_patient,
         extra=extra,
         rated=rated[rows] & ~corpus.empty,
         privacy=privacy,

@@ -1,49 +1,52 @@
 """`agreement`: how far raters agree, and their consensus."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Floats, Numbers
 from nlp_toolkit.data.ratings import Ratings, adjudication_table, consensus_table, read_ratings
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.privacy.masks import Masks
+from nlp_toolkit.privacy.settings import Privacy
 from nlp_toolkit.report.result import Result
 from nlp_toolkit.stats import cohen
 from nlp_toolkit.stats.agreement import against_rest, band, coefficients, kappa_test
 from nlp_toolkit.stats.intervals import Interval
 from nlp_toolkit.workflows.agreement.page import describe, page_names
-from nlp_toolkit.workflows.study import Names, Seed, study
+from nlp_toolkit.workflows.agreement.settings import AgreementSettings
+from nlp_toolkit.workflows.study import study
 
-Array = np.ndarray
 
+@study(AgreementSettings)
+def agreement(settings: AgreementSettings) -> Result:
+    """Measure how far raters agree, and find their consensus.
 
-@study
-def agreement(
-    ratings: pd.DataFrame,
-    *,
-    id: str | None = None,
-    rater: str | None = None,
-    labels: Names = (),
-    order: Names = (),
-    level: Literal["nominal", "ordinal", "interval", "ratio"] = "nominal",
-    seed: Seed = 0,
-) -> Result:
-    """`ratings` has one row per rating (give `rater` and `labels`) or one column per rater.
+    Returns
+    -------
+    Result
+        The page, and the tables `agreement`, `pairs`, `raters`, `consensus` and `adjudication`.
 
-    `order` lists classes from least to most, for weighted kappa. `level` is that of Krippendorff's alpha.
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> result = nt.agreement(nt.synthetic_reports(30)[1], rater="rater", labels=["edema"])
+    >>> result.agreement["statistic"].iloc[0]
+    'fleiss_kappa'
     """
-    found = read_ratings(ratings, id, rater, labels, order)
-    masks = Masks()
+    findings = read_ratings(settings.ratings, settings.id, settings.rater, settings.labels, settings.order)
+    masks = Masks(Privacy.of(vars(settings)))
+    overall = [agreement_table(masked(finding, masks), settings.level, settings.seed) for finding in findings]
     tables = {
-        "agreement": pd.concat([agreement_table(masked(one, masks), level, seed) for one in found], ignore_index=True),
-        "pairs": pd.concat([_pairs(one, bool(order)) for one in found], ignore_index=True),
-        "raters": pd.concat([_against_rest(one) for one in found], ignore_index=True),
-        "consensus": consensus_table(found),
-        "adjudication": adjudication_table(found),
+        "agreement": pd.concat(overall, ignore_index=True),
+        "pairs": pd.concat([_pairs(finding, bool(settings.order)) for finding in findings], ignore_index=True),
+        "raters": pd.concat(map(_against_rest, findings), ignore_index=True),
+        "consensus": consensus_table(findings),
+        "adjudication": adjudication_table(findings),
     }
-    summary, sections = describe(found, tables, level, seed)
+    summary, sections = describe(findings, tables, settings.level, settings.seed)
     summary += masks.note(tables["agreement"])
     return Result("Agreement between raters", summary, sections, tables | masks.tables())
 
@@ -67,13 +70,13 @@ def agreement_table(ratings: Ratings, level: str, seed: int) -> pd.DataFrame:
     rows = [_row(label.name, statistic, figures, counts, of_class=False) for statistic, figures in overall.items()]
     if len(label.classes) > 2:
         for code, name in enumerate(label.classes):
-            own = against_rest(counts, code)
-            kappa = coefficients(own, seed)["fleiss_kappa"]
-            rows.append(_row(f"{label.name}={name}", "fleiss_kappa", kappa, own, of_class=True))
+            of_class = against_rest(counts, code)
+            kappa = coefficients(of_class, seed)["fleiss_kappa"]
+            rows.append(_row(f"{label.name}={name}", "fleiss_kappa", kappa, of_class, of_class=True))
     return pd.DataFrame(rows)
 
 
-def _check_level(level: str, ratings: Ratings, values: Array | None) -> None:
+def _check_level(level: str, ratings: Ratings, values: Floats | None) -> None:
     unordered = not ratings.ordered and len(ratings.label.classes) > 2
     if (level == "ordinal" and unordered) or (level in ("interval", "ratio") and values is None):
         raise InputError(f"`level={level!r}` needs classes that are numbers or, for ordinal, their `order`.")
@@ -81,7 +84,7 @@ def _check_level(level: str, ratings: Ratings, values: Array | None) -> None:
         raise InputError("`level='ratio'` needs classes of 0 or more. Use `level='interval'`.")
 
 
-def _row(label: str, statistic: str, figures: Interval, counts: Array, of_class: bool) -> dict[str, Any]:
+def _row(label: str, statistic: str, figures: Interval, counts: Numbers, of_class: bool) -> dict[str, Any]:
     raters = counts.sum(axis=1)
     raters = raters[raters > 1]
     row = {"label": label, "statistic": statistic, **figures._asdict(), "n": len(counts), "n_rated_twice": len(raters)}
@@ -102,14 +105,14 @@ def _row(label: str, statistic: str, figures: Interval, counts: Array, of_class:
     return row
 
 
-def _numbers(classes: tuple[str, ...]) -> Array | None:
+def _numbers(classes: tuple[str, ...]) -> Floats | None:
     """The classes as numbers, if all of them are."""
     written = pd.Series(classes).str.replace(",", ".").str.replace("−", "-")
     values = pd.to_numeric(written, errors="coerce").to_numpy(float)
     return values if np.isfinite(values).all() else None
 
 
-def _scale(classes: tuple[str, ...], order_given: bool) -> Array:
+def _scale(classes: tuple[str, ...], order_given: bool) -> Floats:
     """Where each class lies, for weighted kappa: at its number, or else in equal steps.
 
     Numbers that the user's order shuffles are only codes.

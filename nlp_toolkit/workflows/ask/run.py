@@ -1,16 +1,14 @@
 """`ask`: labels from a language model."""
 
-from __future__ import annotations
-
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from nlp_toolkit.data.reports import as_reports, known_values
 from nlp_toolkit.data.sources import MODEL
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import column_key
 from nlp_toolkit.labelling.llm.answer_cache import AnswerCache, open_cache
@@ -20,64 +18,19 @@ from nlp_toolkit.labelling.llm.endpoint import connect, is_cloud_model, is_local
 from nlp_toolkit.labelling.llm.failures import FailureWatch
 from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.privacy.english import is_english
-from nlp_toolkit.privacy.redaction import check_patterns, identifier_spans, replace_spans
+from nlp_toolkit.privacy.redaction import replace_spans
+from nlp_toolkit.privacy.settings import Privacy
+from nlp_toolkit.settings.definition import takes
 from nlp_toolkit.text.language import beyond_redaction
+from nlp_toolkit.workflows.ask.settings import OVERLAP, AskSettings
 
-OVERLAP = 300  # characters shared by neighbouring parts of a long report
-SHORTEST_PART = 3 * OVERLAP  # so that each part moves on from the last
-MOST_RETRIES = 10
 USUAL_JOBS = 2  # the server does the work, so this computer's cores are no guide
 _WITHHELD = Answer(None, error="not English so not sent")
 
 
-def ask(
-    reports: pd.DataFrame,
-    questions: Mapping[str, str],
-    *,
-    url: str,
-    llm: str,
-    allow_remote: bool = False,
-    cache: str | os.PathLike[str] | None = None,
-    part_length: int = 4000,
-    timeout: float = 120,
-    retries: int = 2,
-    language: str | None = None,
-    known: str | Sequence[str] = (),
-    patterns: Mapping[str, str] | None = None,
-    ner: str | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
-) -> pd.DataFrame:
-    """Put yes/no questions about each report to a language model.
-
-    Parameters
-    ----------
-    reports
-        A table from `read_reports`.
-    questions
-        Each label's name and its question, such as ``{"edema": "Is edema present?"}``.
-    url
-        An OpenAI-compatible server, such as ``http://127.0.0.1:8080/v1``.
-    llm
-        The model's name on that server.
-    allow_remote
-        Whether English reports may leave this computer, redacted.
-    cache
-        A file of answers, so that nothing is asked twice.
-    part_length
-        A report with more characters is read in overlapping parts.
-    timeout
-        Seconds for each request, from connecting to the reply's last byte.
-    retries
-        Further tries after a failure.
-    language
-        The reports' language. Any but ``"en"`` blanks every excerpt, and refuses a remote server.
-    known, patterns, ner
-        Further identifiers to redact, as in `redact_reports`.
-    seed
-        Passed to the server.
-    jobs
-        Requests at a time; two by default.
+@takes(AskSettings)
+def ask(settings: AskSettings) -> pd.DataFrame:
+    """Put yes/no questions about each report to a language model. A server that keeps failing stops the run.
 
     Returns
     -------
@@ -85,43 +38,45 @@ def ask(
         The ids and, for each question's name, the answer (missing where it failed), `_source`, a redacted
         `_excerpt`, and `_error`.
 
-    Raises
-    ------
-    InputError
-        If the server keeps failing, or a question gets no answer at all.
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> questions = {"edema": "Is edema present?"}
+    >>> nt.ask(nt.synthetic_reports(5)[0], questions, url="http://127.0.0.1:8080/v1", llm="local")  # doctest: +SKIP
     """
-    reports = as_reports(reports)
-    patterns = check_patterns(patterns)
-    identifiers = known_values(reports, [known] if isinstance(known, str) else known)
-    if not questions or {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
+    reports = as_reports(settings.reports)
+    questions = settings.questions
+    url = settings.url
+    llm = settings.llm
+    privacy = Privacy.of(vars(settings))
+    identifiers = known_values(reports, privacy.known)
+    if {"report_id", "patient_id", "text"} & set(map(column_key, questions)):
         raise InputError("Give each question in `questions` a name of its own.")
-    if part_length < SHORTEST_PART or timeout <= 0 or not 0 <= retries <= MOST_RETRIES:
-        raise InputError(
-            f"`part_length` must be {SHORTEST_PART} or more, `timeout` over 0, and `retries` from 0 to {MOST_RETRIES}."
-        )
     remote = not is_local(url) or is_cloud_model(llm)
-    if remote and not allow_remote:
+    if remote and not settings.allow_remote:
         raise _would_leave(url)
 
-    with connect(url, llm, timeout) as endpoint, open_cache(cache, endpoint.url, llm, seed) as stored:
+    with (
+        connect(url, llm, settings.timeout) as endpoint,
+        open_cache(settings.cache, endpoint.url, llm, settings.seed) as stored,
+    ):
         remote = remote or endpoint.forwards(llm)
-        if remote and not allow_remote:
+        if remote and not settings.allow_remote:
             raise _would_leave(url)
-        if remote and beyond_redaction(reports["text"], language):
+        if remote and beyond_redaction(reports["text"], settings.language):
             raise InputError("Redaction is English only, so these reports cannot be sent away. Use a local server.")
         labeller = _Labeller(
-            chat=Chat(endpoint, llm, retries, seed, remote),
+            chat=Chat(endpoint, llm, settings.retries, settings.seed, remote),
             cache=stored,
             questions=questions,
             watches={name: FailureWatch(name) for name in questions},
-            part_length=part_length,
+            part_length=settings.part_length,
             remote=remote,
-            language=language,
-            patterns=patterns,
-            ner=ner,
+            language=settings.language,
+            privacy=privacy,
         )
         work = list(zip(reports["text"], identifiers, strict=True))
-        rows = list(run_jobs(labeller.label, work, "Asking the language model", jobs or USUAL_JOBS))
+        rows = list(run_jobs(labeller.label, work, "Asking the language model", settings.jobs or USUAL_JOBS))
 
     answers = pd.DataFrame(rows, reports.index).astype(dict.fromkeys(questions, "Int8"))
     for name, watch in labeller.watches.items():
@@ -139,14 +94,13 @@ class _Labeller:
     part_length: int
     remote: bool
     language: str | None
-    patterns: Mapping[str, str] | None
-    ner: str | None
+    privacy: Privacy
 
     def label(self, report: tuple[str, list[str]]) -> dict[str, object]:
         """A row of the output, from a report's text and the identifiers known for it."""
         text, identifiers = report
         can_redact = self.language in (None, "en") and is_english(text)
-        spans = identifier_spans(text, identifiers, self.patterns, self.ner) if can_redact else []
+        spans = self.privacy.spans(text, identifiers) if can_redact else []
         if self.remote:
             text = replace_spans(text, spans)
             spans = []
@@ -155,9 +109,9 @@ class _Labeller:
             answer = _WITHHELD if self.remote and not can_redact else self._answer_report(name, text)
             excerpt = replace_spans(text, spans, answer.start, answer.end) if can_redact else ""
             row[name] = answer.yes
-            row[f"{name}_source"] = MODEL
-            row[f"{name}_excerpt"] = " ".join(excerpt.split())
-            row[f"{name}_error"] = answer.error
+            row[Role.SOURCE.column(name)] = MODEL
+            row[Role.EXCERPT.column(name)] = " ".join(excerpt.split())
+            row[Role.ERROR.column(name)] = answer.error
         return row
 
     def _answer_report(self, name: str, text: str) -> Answer:

@@ -1,6 +1,6 @@
 """`feasibility`: which findings can be mined, and what limits the others."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,114 +25,132 @@ from nlp_toolkit.workflows.agreement.run import agreement_table, masked
 from nlp_toolkit.workflows.feasibility import page as feasibility_page
 from nlp_toolkit.workflows.feasibility.findings import description, fewest_patients, finding_scores, places
 from nlp_toolkit.workflows.feasibility.page import FEWEST_FINDINGS, FEWEST_PATIENTS
-from nlp_toolkit.workflows.study import Folds, Jobs, Names, NamesBy, Seed, study
+from nlp_toolkit.workflows.feasibility.settings import FeasibilitySettings
+from nlp_toolkit.workflows.study import study
 
-Array = np.ndarray
 RANGES = {"auc": (0, 1), "minority_share": (0, 0.5), "kappa": (-1, 1)}
 
 
-@study
-def feasibility(
-    reports: pd.DataFrame | None = None,
-    ratings: pd.DataFrame | None = None,
-    *,
-    rater: str | None = None,
-    labels: Names = (),
-    ratings_id: str | None = None,
-    table: pd.DataFrame | None = None,
-    model: str = "lasso",
-    folds: Folds = 10,
-    grid: bool = False,
-    no_patient: bool = False,
-    keywords: NamesBy = None,
-    language: str | None = None,
-    sections: Names = (),
-    headings: NamesBy = None,
-    known: Names = (),
-    patterns: Mapping[str, str] | None = None,
-    ner: str | None = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-) -> Result:
+@study(FeasibilitySettings)
+def feasibility(settings: FeasibilitySettings) -> Result:
     """Cross-validate a model on each finding's consensus, and relate its AUC to kappa and to minority share.
 
-    Give `reports` and `ratings` (one row per rating), or a `table` of `label, auc, minority_share, kappa`.
+    Give `reports` and `ratings`, or else a `table` of figures.
+
+    Returns
+    -------
+    Result
+        The page, and the tables `feasibility` and `correlations`. From ratings, also `consensus`, `metrics` and more.
+
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> reports, ratings = nt.synthetic_reports(60)
+    >>> nt.feasibility(reports, ratings, rater="rater", labels=["edema"], folds=2).feasibility["label"].tolist()
+    ['edema']
     """
-    if (table is None) == (reports is None) or (reports is None) != (ratings is None):
+    has_reports = settings.reports is not None
+    has_ratings = settings.ratings is not None
+    if settings.table is None and has_reports and has_ratings:
+        return _from_ratings(as_reports(settings.reports), settings.ratings, settings)
+    if settings.table is None or has_reports or has_ratings:
         raise InputError("Give the reports with `ratings`, `rater` and `labels`, or else `table` alone.")
-    if reports is None or ratings is None:
-        tables = {"feasibility": _given_figures(table)}
-        tables["correlations"] = _correlations(tables["feasibility"], seed)
-        return Result(feasibility_page.TITLE, *feasibility_page.from_table(tables, seed), tables)
+    figures = _given_figures(settings.table)
+    tables = {"feasibility": figures, "correlations": _correlations(figures, settings.seed)}
+    return Result(feasibility_page.TITLE, *feasibility_page.from_table(tables, settings.seed), tables)
 
-    model, reports = check_model(model), as_reports(reports)
-    if grid and model != "lasso":
+
+def _from_ratings(reports: pd.DataFrame, ratings: pd.DataFrame, settings: FeasibilitySettings) -> Result:
+    seed = settings.seed
+    model = check_model(settings.model)
+    if settings.grid and model != "lasso":
         raise InputError("`grid` tunes lasso. Leave out `model`, or `grid`.")
-    own_id = reports.attrs.get("source", {}).get("id")
-    found = read_ratings(ratings, ratings_id or own_id and find_column(ratings, own_id), rater, labels)
-    consensus = consensus_table(found)
-    joined, counts = join_labels(reports, consensus, None, None, None, None)
-    joined = joined.assign(**{one.label.name: "" for one in found if not any(one.consensus)})
-    joined.attrs["counts"] = reports.attrs.get("counts", {}) | {
-        "Rated ids that match no report": counts["Label rows that match no report"]
-    }
-    place, groups = places(found[0], joined), patient_groups(joined, no_patient)
-    usable = [one for one in found if fewest_patients(one, place, joined, groups) >= FEWEST_PATIENTS]
-    if not usable:
-        raise InputError(
-            f"No finding has {FEWEST_PATIENTS} patients in each class of its consensus. Rate more reports."
-        )
-    unscored = {column_key(one.label.name) for one in found if one not in usable}
-    keywords = {name: words for name, words in (keywords or {}).items() if column_key(name) not in unscored}
-    cohort = prepare(
-        joined, [one.label.name for one in usable], no_patient=no_patient, language=language, sections=sections,
-        headings=headings, keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed, rated=place >= 0,
-    )  # fmt: skip
-    design = cross_validation(cohort, folds, seed, least=2)
-    trials = run_trials(cohort, design, [model], seed, jobs, grid, keep=False)
+    findings = read_ratings(ratings, _id_column(reports, ratings, settings.ratings_id), settings.rater, settings.labels)
+    consensus = consensus_table(findings)
+    cohort, usable = _cohort(reports, findings, consensus, settings)
+    design = cross_validation(cohort, settings.folds, seed, least=2)
+    trials = run_trials(cohort, design, [model], seed, settings.jobs, settings.grid, keep=False)
 
-    fair = {one: one.without_guided() for one in found}
+    fair = {finding: finding.without_guided() for finding in findings}
     masks = Masks(cohort.privacy)
     agreement = pd.concat(
-        (agreement_table(masked(one, masks), "nominal", seed) for one in fair.values()), ignore_index=True
+        (agreement_table(masked(finding, masks), "nominal", seed) for finding in fair.values()), ignore_index=True
     )
-    metrics = all_metrics([trial.tested for trial in trials], jobs)
-    scores = {one: finding_scores(one, trial, cohort, design, seed) for one, trial in zip(usable, trials, strict=True)}
-    figures = pd.DataFrame(description(fair[one], agreement) | scores.get(one, {}) for one in found)
+    metrics = all_metrics([trial.tested for trial in trials], settings.jobs)
+    scores = {
+        finding: finding_scores(finding, trial, cohort, design, seed)
+        for finding, trial in zip(usable, trials, strict=True)
+    }
+    figures = pd.DataFrame(description(fair[finding], agreement) | scores.get(finding, {}) for finding in findings)
     figures.insert(1, "auc", figures.pop("auc"))
     per_report, by_length = _by_report(cohort, trials, seed)
+    predictions = [trial.tested.predictions(cohort.reports, design.part) for trial in trials]
     tables = {
         "feasibility": figures,
         "correlations": _correlations(figures, seed),
         "agreement": agreement,
         "metrics": metrics,
         "split": ids_of(cohort.reports).assign(split=design.part)[design.part != ""],
-        "predictions": pd.concat(
-            (trial.tested.predictions(cohort.reports, design.part) for trial in trials), ignore_index=True
-        ),
+        "predictions": pd.concat(predictions, ignore_index=True),
         "consensus": consensus,
-        "adjudication": adjudication_table(found),
+        "adjudication": adjudication_table(findings),
         "votes": pd.concat(map(_votes, fair.values()), ignore_index=True),
         "report_accuracy": per_report,
         "length_correlations": by_length,
     } | masks.tables()
-    return Result(
-        feasibility_page.TITLE, *feasibility_page.describe(cohort, design, trials, tables, grid, seed), tables
-    )
+    summary, page = feasibility_page.describe(cohort, design, trials, tables, settings.grid, seed)
+    return Result(feasibility_page.TITLE, summary, page, tables)
+
+
+def _id_column(reports: pd.DataFrame, ratings: pd.DataFrame, given: str | None) -> str | None:
+    """By default, the ratings' column that is named like the reports' own."""
+    of_reports = reports.attrs.get("source", {}).get("id")
+    if given or not of_reports:
+        return given
+    return find_column(ratings, of_reports)
+
+
+def _cohort(
+    reports: pd.DataFrame, findings: list[Ratings], consensus: pd.DataFrame, settings: FeasibilitySettings
+) -> tuple[Cohort, list[Ratings]]:
+    """The reports with their consensus, and the findings that enough patients have to be scored."""
+    joined, counts = join_labels(reports, consensus, None, None, None, None)
+    joined = joined.assign(**{finding.label.name: "" for finding in findings if not any(finding.consensus)})
+    unmatched = {"Rated ids that match no report": counts["Label rows that match no report"]}
+    joined.attrs["counts"] = reports.attrs.get("counts", {}) | unmatched
+    place = places(findings[0], joined)
+    groups = patient_groups(joined, settings.no_patient)
+    usable = [finding for finding in findings if fewest_patients(finding, place, joined, groups) >= FEWEST_PATIENTS]
+    if not usable:
+        raise InputError(
+            f"No finding has {FEWEST_PATIENTS} patients in each class of its consensus. Rate more reports."
+        )
+    unscored = {column_key(finding.label.name) for finding in findings if finding not in usable}
+    keywords = {name: words for name, words in (settings.keywords or {}).items() if column_key(name) not in unscored}
+    labels = [finding.label.name for finding in usable]
+    return prepare(joined, labels, replace(settings, keywords=keywords), rated=place >= 0), usable
 
 
 def _correlations(figures: pd.DataFrame, seed: int) -> pd.DataFrame:
-    complete, rows = figures.dropna(subset=list(RANGES)), []
-    outcomes = {"": "auc"} | (
-        {"_without_ties": "auc_without_ties"} if "ties" in figures and figures["ties"].any() else {}
-    )
-    for suffix, outcome in outcomes.items() if len(complete) >= FEWEST_FINDINGS else ():
-        for adjusted in (False, True):
-            for name, other in (("kappa", "minority_share"), ("minority_share", "kappa")):
-                x, y, third = (complete[column].to_numpy(float) for column in (name, outcome, other))
-                variable = name + f"_adjusted_for_{other}" * adjusted + suffix
-                rows.append((variable, *spearman(x, y, third if adjusted else None, seed), len(complete)))
-    return pd.DataFrame(rows, columns=["variable", "rho", "low", "high", "p", "n"])
+    """Spearman's, of AUC with kappa and with minority share: each alone, and then adjusted for the other."""
+    columns = ["variable", "rho", "low", "high", "p", "n"]
+    complete = figures.dropna(subset=list(RANGES))
+    if len(complete) < FEWEST_FINDINGS:
+        return pd.DataFrame([], columns=columns)
+    outcomes = {"": "auc"}
+    if "ties" in figures and figures["ties"].any():
+        outcomes["_without_ties"] = "auc_without_ties"
+    pairs = [("kappa", "minority_share"), ("minority_share", "kappa")]
+    rows = []
+    for suffix, outcome in outcomes.items():
+        auc = complete[outcome].to_numpy(float)
+        for name, _ in pairs:
+            correlation = spearman(complete[name].to_numpy(float), auc, None, seed)
+            rows.append((f"{name}{suffix}", *correlation, len(complete)))
+        for name, other in pairs:
+            correlation = spearman(complete[name].to_numpy(float), auc, complete[other].to_numpy(float), seed)
+            rows.append((f"{name}_adjusted_for_{other}{suffix}", *correlation, len(complete)))
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _by_report(cohort: Cohort, trials: list[Trial], seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -140,14 +158,19 @@ def _by_report(cohort: Cohort, trials: list[Trial], seed: int) -> tuple[pd.DataF
     right = pd.concat(pd.Series(trial.tested.right, trial.tested.answers.rows) for trial in trials)
     accuracy = right.groupby(level=0).mean()
     words = [text.lower().split() for text in cohort.reports["text"].iloc[accuracy.index]]
-    table = ids_of(cohort.reports).iloc[accuracy.index]
-    table = table.assign(accuracy=accuracy, words=list(map(len, words)), vocabulary=[len(set(own)) for own in words])
-    sample, ranks, rows = bootstrap(cohort.groups[accuracy.index], seed), table.iloc[:, 2:].rank(), []
+    table = (
+        ids_of(cohort.reports)
+        .iloc[accuracy.index]
+        .assign(accuracy=accuracy, words=list(map(len, words)), vocabulary=[len(set(of_report)) for of_report in words])
+    )
+    sample = bootstrap(cohort.groups[accuracy.index], seed)
+    rows = []
     for name in ("words", "vocabulary"):
-        pair = ranks[["accuracy", name]].to_numpy().T
-        spreads = np.array([np.cov(pair, fweights=draws[sample.patient], ddof=0) for draws in sample.draws])
+        ranks = table[["accuracy", name]].rank().to_numpy().T
+        covariances = np.array([np.cov(ranks, fweights=draws[sample.patient], ddof=0) for draws in sample.draws])
         with np.errstate(invalid="ignore", divide="ignore"):
-            rows.append((name, *interval(spreads[:, 0, 1] / np.sqrt(spreads[:, 0, 0] * spreads[:, 1, 1])), len(table)))
+            rho = covariances[:, 0, 1] / np.sqrt(covariances[:, 0, 0] * covariances[:, 1, 1])
+            rows.append((name, *interval(rho), len(table)))
     return table.reset_index(drop=True), pd.DataFrame(rows, columns=["variable", "rho", "low", "high", "n"])
 
 

@@ -2,15 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.reports import as_reports, in_blocks
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.output import Output
 from nlp_toolkit.io.saved import is_risk_model, model_checksum
@@ -19,60 +19,56 @@ from nlp_toolkit.io.writing import write_blocks
 from nlp_toolkit.models.answer_columns import answer_columns
 from nlp_toolkit.models.fitted import Fitted, Reader
 from nlp_toolkit.models.storage import ModelSet, load_models
-from nlp_toolkit.parallel import Workers, run_jobs
+from nlp_toolkit.parallel import run_jobs
 from nlp_toolkit.privacy.settings import Privacy
+from nlp_toolkit.settings.definition import recorded_values, takes
 from nlp_toolkit.workflows.checkpoint import resumed_blocks
 from nlp_toolkit.workflows.predict import by_patient as patients
+from nlp_toolkit.workflows.predict.settings import PredictOptions, PredictSettings
+
+STEP = "Labelling reports"
 
 
-def predict(
-    study: Any,
-    reports: pd.DataFrame | Sequence[pd.DataFrame],
-    *,
-    model: str | None = None,
-    evidence: bool = False,
-    known: str | Sequence[str] = (),
-    patterns: Mapping[str, str] | None = None,
-    ner: str | None = None,
-    by_patient: bool = False,
-    date: str | None = None,
-    day_first: bool | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-) -> pd.DataFrame:
-    """One row per report, with each label's answer and its `_probability`, `_review`, `_reason` and `_source`.
+@takes(PredictSettings)
+def predict(settings: PredictSettings) -> pd.DataFrame:
+    """Label reports with a trained model, or give each case its risk.
 
-    `study` is a study's folder, a fitted `ReportClassifier`, or the result of `train` or `risk`; for the last,
-    `reports` are its tables. An empty report gets no answer, and is flagged. `evidence` adds the deciding sentence,
-    redacted with the study's privacy settings and any that are given here. `by_patient` gives one row per patient,
-    with first dates from the column `date`.
+    Returns
+    -------
+    pandas.DataFrame
+        One row per report, with each label's answer and its `_probability`, `_review`, `_reason` and `_source`. An
+        empty report gets no answer, and is flagged.
+
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> reports = nt.synthetic_reports(60)[0]
+    >>> classifier = nt.ReportClassifier().fit(reports["text"], reports["edema"])
+    >>> "edema_probability" in nt.predict(classifier, reports)
+    True
     """
-    models = _models_of(study)
+    models = models_of(settings.study)
     if not isinstance(models, ModelSet):
         from nlp_toolkit.tabular.use import predict_risk
 
-        if evidence or by_patient:
+        if settings.evidence or settings.by_patient:
             raise InputError(
                 "`evidence` and `by_patient` are for text models, and this is a risk model. Leave them out."
             )
-        return predict_risk(models, reports, model)
-    label = _Labeller.of(models, model, evidence, by_patient, date, known=known, patterns=patterns, ner=ner)
-    blocks = list(run_jobs(label, in_blocks(as_reports(reports)), "Labelling reports", scheduler or jobs))
-    return patients.by_patient(lambda: blocks, label.chosen, day_first) if by_patient else pd.concat(blocks)
+        return predict_risk(models, settings.reports, settings.model)
+    label = _Labeller.of(models, settings)
+    blocks = list(run_jobs(label, in_blocks(as_reports(settings.reports)), STEP, settings.workers))
+    if settings.by_patient:
+        return patients.by_patient(lambda: blocks, label.chosen, settings.day_first)
+    return pd.concat(blocks)
 
 
 def predict_file(
-    folder: Path,
-    paths: Paths,
-    output: Output,
-    reading: dict[str, Any],
-    jobs: Workers,
-    day_first: bool | None,
-    **options: Any,
+    folder: Path, paths: Paths, output: Output, reading: dict[str, Any], options: PredictOptions
 ) -> Counter[str]:
     """`predict` from file to file, in bounded memory and resumably. Counts the rows, and those flagged by reason."""
-    label = _Labeller.of(load_models(folder), **options)
-    settings = (model_checksum(folder), label.privacy, options)
+    label = _Labeller.of(load_models(folder), options)
+    identity = (model_checksum(folder), label.privacy, recorded_values(options))
     counts = Counter[str]()
 
     def counting(blocks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
@@ -80,8 +76,8 @@ def predict_file(
             counts.update(count_flags(block))
             yield block
 
-    with resumed_blocks(label, paths, reading, settings, output.scratch, "Labelling reports", jobs, False) as blocks:
-        rows = [patients.by_patient(blocks, label.chosen, day_first)] if label.by_patient else blocks()
+    with resumed_blocks(label, paths, reading, identity, output.scratch, STEP, options.workers, False) as blocks:
+        rows = [patients.by_patient(blocks, label.chosen, options.day_first)] if options.by_patient else blocks()
         with output.draft() as draft:
             write_blocks(counting(rows), draft)
     return counts
@@ -89,15 +85,15 @@ def predict_file(
 
 def count_flags(table: pd.DataFrame) -> Counter[str]:
     """Of `predict`'s output: its rows, those flagged for any label, and those that are empty or unlike training."""
-    answers = [name.removesuffix("_reason") for name in table.columns if name.endswith("_reason")]
-    reasons = [table[f"{name}_reason"] for name in answers if f"{name}_review" in table]
-    counts = Counter(rows=len(table), flagged=int(np.any([reason != "" for reason in reasons], axis=0).sum()))
+    labels = [label for label in Role.REASON.variables_in(table) if Role.REVIEW.column(label) in table]
+    reasons = table[[Role.REASON.column(label) for label in labels]]
+    counts = Counter(rows=len(table), flagged=int((reasons != "").any(axis="columns").sum()))
     for kind in ("empty", "unlike training"):
-        counts[kind] = int(np.any([reason == kind for reason in reasons], axis=0).sum())
+        counts[kind] = int((reasons == kind).any(axis="columns").sum())
     return counts
 
 
-def _models_of(study: Any) -> Any:
+def models_of(study: Any) -> Any:
     """A `ModelSet`, or risk models."""
     if isinstance(study, str | os.PathLike):
         if not is_risk_model(study):
@@ -121,17 +117,15 @@ class _Labeller:
     privacy: Privacy | None  # for evidence, if that is wanted
 
     @classmethod
-    def of(
-        cls, models: ModelSet, model: str | None, evidence: bool, by_patient: bool, date: str | None, **privacy: Any
-    ) -> "_Labeller":
-        if evidence and (models.rules.language != "en" or by_patient):
+    def of(cls, models: ModelSet, options: PredictOptions) -> "_Labeller":
+        if options.evidence and (models.rules.language != "en" or options.by_patient):
             raise InputError(
                 "`evidence` writes a redacted sentence for each report, so it needs English and no `by_patient`. "
                 "In Python, use explain()."
             )
-        chosen = models.choose(model)
-        settings = models.full_privacy(Privacy.of(privacy)) if evidence else None
-        return cls(Reader(models.rules, chosen), chosen, by_patient, date, settings)
+        chosen = models.choose(options.model)
+        privacy = models.full_privacy(Privacy.of(vars(options))) if options.evidence else None
+        return cls(Reader(models.rules, chosen), chosen, options.by_patient, options.date, privacy)
 
     def __call__(self, reports: pd.DataFrame) -> pd.DataFrame:
         corpus = self.read(reports["text"].tolist())
@@ -144,6 +138,6 @@ class _Labeller:
 
             evidence = deciding_sentences(reports, corpus, self.chosen, answers, self.privacy)
         columns = {name: reports[name].array for name in ("report_id", "patient_id") if name in reports}
-        for fitted, own, sentences in zip(self.chosen, answers, evidence, strict=True):
-            columns |= answer_columns(fitted.label, fitted.classes, fitted.has_positive, own, sentences)
+        for fitted, of_label, sentences in zip(self.chosen, answers, evidence, strict=True):
+            columns |= answer_columns(fitted.label, fitted.classes, fitted.has_positive, of_label, sentences)
         return pd.DataFrame(columns, index=reports.index)

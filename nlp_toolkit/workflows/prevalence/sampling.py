@@ -1,12 +1,13 @@
 """Whether a study's labels can speak for a file: they must be a random sample of those very reports."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from nlp_toolkit.arrays import Ints
+from nlp_toolkit.arrays import Bools, Floats, Ints
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import read_table
 from nlp_toolkit.labelling.project import began_on_other_reports
@@ -15,8 +16,8 @@ from nlp_toolkit.text.corpus import build_corpus
 from nlp_toolkit.text.language import Rules
 from nlp_toolkit.validation.seen import hexadecimal
 
-Array = np.ndarray
 FRAME = "private/frame"
+SAMPLE_ALONE = 0.9  # of a study's reports are labelled, if it had no others; a few may be empty or unsure
 STRAY_SHARE = 0.01  # of reports; so few cannot move an estimate by more than a point
 BEYOND_CHANCE = 4.5  # standard errors; high, because many labels are checked and their values are skewed
 WORTH_NOTING = 0.2  # standard deviations; with thousands of labels a smaller difference could be real and harmless
@@ -37,6 +38,26 @@ def reviewed_elsewhere(reports: pd.DataFrame) -> bool:
     return any(file.name == "labels.csv" and began_on_other_reports(file.parent, reports) for file in files)
 
 
+def refuse_other_designs(resolved: dict[str, Any], labels: list[str], declared_random: bool) -> None:
+    """By what the study recorded of how its labels and its test set were chosen."""
+    if resolved["design"] == "test_where":
+        raise InputError("A test set chosen by `test_where` is not a random sample. Train again without it.")
+    if declared_random:
+        return
+    for label in labels:
+        if label not in resolved["random_labels"]:
+            raise InputError(
+                f"The labels of {label!r} are not from review's random stream. If their reports were found by a "
+                "keyword or picked in any other way, no estimate can be trusted. If they were random, add "
+                "`random_sample=True`."
+            )
+    if resolved.get("reviewed_elsewhere"):
+        raise InputError(
+            "The labels were sampled by review from another file than the study's, or with other id or patient "
+            "columns. Train and estimate on review's own file or, if these are its reports, add `random_sample=True`."
+        )
+
+
 def refuse_wider_file(folder: Path, reports: pd.DataFrame, labelled: int, declared_random: bool) -> bool:
     """A study of the sample alone cannot know where it was drawn from. Returns whether the user's word was taken."""
     file = folder / f"{FRAME}.csv"
@@ -45,7 +66,7 @@ def refuse_wider_file(folder: Path, reports: pd.DataFrame, labelled: int, declar
     frame = read_table(file)["fingerprint"]
     unknown = int((~pd.Series(hexadecimal(reports["text"])).isin(frame)).sum())
     outside = max(unknown, len(reports) - len(frame))
-    sample_alone = labelled >= 0.9 * len(frame)  # a few may have been empty, or unsure
+    sample_alone = labelled >= SAMPLE_ALONE * len(frame)
     if outside <= STRAY_SHARE * len(reports):
         return False
     if sample_alone and declared_random:
@@ -104,7 +125,7 @@ def refuse_unlike_sample(label: str, table: pd.DataFrame) -> None:
             )
 
 
-def _differs(values: Array, sampled: Array, patients: Array) -> bool:
+def _differs(values: Floats, sampled: Bools, patients: Ints) -> bool:
     """Than it would if whole patients had been drawn at random."""
     deviation = values - values.mean()
     share = sampled.mean()

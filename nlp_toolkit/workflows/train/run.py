@@ -1,17 +1,17 @@
 """`train`: labelled reports in; validated classifiers and their page out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.data.labels import Label
 from nlp_toolkit.data.reports import as_reports, identifying_columns
 from nlp_toolkit.data.sources import RANDOM, source_of, unsettled
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.features.copies import sketches
 from nlp_toolkit.models.calibration import confidence
-from nlp_toolkit.models.fitted import DEFAULT_ACCURACY
-from nlp_toolkit.models.registry import DEFAULT_MODEL, check_model
+from nlp_toolkit.models.registry import check_model
 from nlp_toolkit.models.storage import ModelSet
 from nlp_toolkit.privacy.masks import Masks
 from nlp_toolkit.privacy.subgroups import numbers_or_levels, shareable_column
@@ -25,118 +25,135 @@ from nlp_toolkit.validation.design import Design, choose_design, chosen_by, fewe
 from nlp_toolkit.validation.scored import all_metrics, compare, ids_of
 from nlp_toolkit.validation.trials import Trial, run_trials
 from nlp_toolkit.workflows.prevalence import sampling
-from nlp_toolkit.workflows.study import ClassName, Folds, Jobs, Names, NamesBy, Seed, Share, SomeNames, study
+from nlp_toolkit.workflows.study import study
 from nlp_toolkit.workflows.train import page as train_page
+from nlp_toolkit.workflows.train.settings import TrainSettings
 
-SURE_OF_OTHER_CLASS = 0.8
+SURE_OF_OTHER_CLASS = 0.8  # a model this sure against a label is worth a second look
 
 
-@study
-def train(
-    reports: pd.DataFrame,
-    labels: SomeNames,
-    models: SomeNames = (DEFAULT_MODEL,),
-    *,
-    positive: Mapping[str, ClassName] | None = None,
-    holdout: bool = False,
-    folds: Folds | None = None,
-    test_where: str | None = None,
-    no_patient: bool = False,
-    baseline: Names = (),
-    reference: str | None = None,
-    grid: bool = False,
-    review_accuracy: Share = DEFAULT_ACCURACY,
-    keywords: NamesBy = None,
-    language: str | None = None,
-    sections: Names = (),
-    headings: NamesBy = None,
-    known: Names = (),
-    patterns: Mapping[str, str] | None = None,
-    ner: str | None = None,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    scheduler: str | None = None,
-) -> Result:
-    """Fit each of `models` to each of the columns `labels`, and validate them on unseen patients.
+@study(TrainSettings)
+def train(settings: TrainSettings) -> Result:
+    """Fit each model to each label, and validate them on patients whom they have not seen.
 
-    The options are those of the `train` command. `keywords` and `headings` map a label or a section to its words,
-    and `positive` maps a label with two classes to the one that is the finding.
+    Returns
+    -------
+    Result
+        The page, the tables (`metrics`, `predictions`, `split` and more) and the models, for `predict` or `save`.
+
+    Examples
+    --------
+    >>> import nlp_toolkit as nt
+    >>> result = nt.train(nt.synthetic_reports(60)[0], ["edema"], folds=2)
+    >>> result.metrics["metric"].iloc[0]
+    'auc'
     """
-    reports = as_reports(reports)
-    models = list(dict.fromkeys(map(check_model, models)))
-    reference = check_model(reference or models[0])
-    if reference not in models or grid and "lasso" not in models:
-        missing = "lasso" if reference in models else reference
-        raise InputError(
-            f"{'`grid`' if reference in models else '`reference`'} needs that model too. Add {missing} to `models`."
-        )
+    reports = as_reports(settings.reports)
+    models, reference = _models(settings)
     cohort = prepare(
-        reports, labels, no_patient=no_patient, language=language, sections=sections, headings=headings,
-        keywords=keywords, known=known, patterns=patterns, ner=ner, seed=seed, positive=positive,
-        fewest_patients=fewest_patients(holdout, folds),
-        only_tested=None if test_where is None else chosen_by(reports, test_where)[1],
-    )  # fmt: skip
-    design = choose_design(cohort, holdout, folds, test_where, seed)
+        reports,
+        settings.labels,
+        settings,
+        positive=settings.positive,
+        fewest_patients=fewest_patients(settings.holdout, settings.folds),
+        only_tested=None if settings.test_where is None else chosen_by(reports, settings.test_where)[1],
+    )
+    seed = settings.seed
+    design = choose_design(cohort, settings.holdout, settings.folds, settings.test_where, seed)
     masks = Masks(cohort.privacy)
     masks.learn_table(reports.drop(columns=identifying_columns(reports, ())))
-    characteristics = _baseline(cohort, design, baseline, masks) if baseline else None
+    baseline = {"baseline": _baseline(cohort, design, settings.baseline, masks)} if settings.baseline else {}
 
-    trials = run_trials(cohort, design, models, seed, jobs, grid, review_accuracy)
-    ranked = [
-        sorted((t for t in trials if t.tested.label is label), key=lambda t: t.merit, reverse=True)
-        for label in cohort.labels
-    ]
-    best = [own[0] for own in ranked]
-    scored = [t.validated for t in trials if "validation" in design.parts] + [t.tested for t in trials]
+    trials = run_trials(cohort, design, models, seed, settings.jobs, settings.grid, settings.review_accuracy)
+    ranked = [_best_first(trials, label) for label in cohort.labels]
+    best = [of_label[0] for of_label in ranked]
+
+    tables = _tables(cohort, design, trials, best, settings)
+    tables[sampling.FRAME] = sampling.frame_table(reports)
+    if len(models) > 1:
+        tables["comparisons"] = compare([trial.tested for trial in trials], reference)
+    audit = audit_table(cohort.extra.values(), cohort.groups, seed)
+    if len(audit):
+        tables["model_label_audit"] = audit
+    tables |= baseline
+    summary, page = train_page.describe(
+        cohort, design, trials, best, tables, seed, settings.grid, settings.review_accuracy
+    )
+    summary += masks.note(*baseline.values())
+    tables |= masks.tables()
+
+    rules = cohort.corpus.rules
+    model = ModelSet(rules, [trial.fitted for of_label in ranked for trial in of_label], cohort.privacy)
+    resolved = _resolved(reports, cohort, design, trials, best)
+    result = Result("Classifiers for clinical reports", summary, page, tables, model, resolved)
+    if design.name == "cv":  # `prevalence` must correct the very fits whose errors were measured
+        result.folds = ModelSet(rules, [fitted for trial in best for fitted in trial.folds], cohort.privacy)
+    return result
+
+
+def _models(settings: TrainSettings) -> tuple[list[str], str]:
+    """Those to fit, and the one that the others are compared with."""
+    models = list(dict.fromkeys(map(check_model, settings.models)))
+    reference = check_model(settings.reference or models[0])
+    if reference not in models:
+        raise InputError(f"`reference` needs that model too. Add {reference} to `models`.")
+    if settings.grid and "lasso" not in models:
+        raise InputError("`grid` needs that model too. Add lasso to `models`.")
+    return models, reference
+
+
+def _best_first(trials: list[Trial], label: Label) -> list[Trial]:
+    of_label = [trial for trial in trials if trial.tested.label is label]
+    return sorted(of_label, key=lambda trial: trial.merit, reverse=True)
+
+
+def _tables(
+    cohort: Cohort, design: Design, trials: list[Trial], best: list[Trial], settings: TrainSettings
+) -> dict[str, pd.DataFrame]:
+    scored = [trial.tested for trial in trials]
+    if "validation" in design.parts:
+        scored = [trial.validated for trial in trials] + scored
     roles = design.roles(cohort)
-    used, trained = roles != "", (roles != "") & (roles != "test")
-    tables = {
-        "metrics": all_metrics(scored, scheduler or jobs),
-        "review": review_table(t.tested for t in best),
+    used = roles != ""
+    trained = used & (roles != "test")
+    trained_sketches = np.array(sketches(cohort.corpus), object)[trained]
+    return {
+        "metrics": all_metrics(scored, settings.workers),
+        "review": review_table(trial.tested for trial in best),
         "split": ids_of(cohort.reports).assign(split=roles)[used].reset_index(drop=True),
-        "predictions": pd.concat((one.predictions(cohort.reports) for one in scored), ignore_index=True),
+        "predictions": pd.concat((part.predictions(cohort.reports) for part in scored), ignore_index=True),
         "private/disagreements": _disagreements(cohort, best),
         seen.FINGERPRINTS: seen.fingerprints(
-            cohort.reports["text"][trained],
-            cohort.patients[trained],
-            not no_patient,
-            np.array(sketches(cohort.corpus), object)[trained],
+            cohort.reports["text"][trained], cohort.patients[trained], not settings.no_patient, trained_sketches
         ),
-        sampling.FRAME: sampling.frame_table(reports),
         seen.LABELS: _fair_labels(cohort),
     }
-    if len(models) > 1:
-        tables["comparisons"] = compare([t.tested for t in trials], reference)
-    if len(audit := audit_table(cohort.extra.values(), cohort.groups, seed)):
-        tables["model_label_audit"] = audit
-    if characteristics is not None:
-        tables["baseline"] = characteristics
-    summary, page = train_page.describe(cohort, design, trials, best, tables, seed, grid, review_accuracy)
-    summary += masks.note(tables.get("baseline", pd.DataFrame()))
-    tables |= masks.tables()
-    resolved: dict[str, object] = {
+
+
+def _resolved(
+    reports: pd.DataFrame, cohort: Cohort, design: Design, trials: list[Trial], best: list[Trial]
+) -> dict[str, object]:
+    """What the study decided for itself, and what `prevalence` needs to know of its labels."""
+    labels = cohort.labels
+    return {
         "design": design.name,
         "parts": design.parts,
         "language": cohort.corpus.rules.language,
+        "random_labels": [label.name for label in labels if _is_from_random_stream(cohort, label)],
+        "reviewed_elsewhere": sampling.reviewed_elsewhere(reports),
+        "unsettled": {
+            label.name: unsettled(reports, label.name) + cohort.left_out.get(label.name, 0) for label in labels
+        },
+        "models": [
+            {"label": trial.fitted.label, "model": trial.fitted.model, "chosen": trial in best}
+            | trial.fitted.scorer.settings
+            for trial in trials
+        ],
     }
-    resolved["random_labels"] = [
-        label.name
-        for label in cohort.labels
-        if (source_of(cohort.reports, label.name)[label.codes >= 0] == RANDOM).all()
-    ]
-    resolved["reviewed_elsewhere"] = sampling.reviewed_elsewhere(reports)
-    resolved["unsettled"] = {
-        label.name: unsettled(reports, label.name) + cohort.left_out.get(label.name, 0) for label in cohort.labels
-    }
-    resolved["models"] = [
-        {"label": t.fitted.label, "model": t.fitted.model, "chosen": t in best} | t.fitted.scorer.settings
-        for t in trials
-    ]
-    model = ModelSet(cohort.corpus.rules, [t.fitted for own in ranked for t in own], cohort.privacy)
-    result = Result("Classifiers for clinical reports", summary, page, tables, model, resolved)
-    if design.name == "cv":  # `prevalence` must correct the very fits whose errors were measured
-        result.folds = ModelSet(cohort.corpus.rules, [fitted for t in best for fitted in t.folds], cohort.privacy)
-    return result
+
+
+def _is_from_random_stream(cohort: Cohort, label: Label) -> bool:
+    return (source_of(cohort.reports, label.name)[label.codes >= 0] == RANDOM).all()
 
 
 def _fair_labels(cohort: Cohort) -> pd.DataFrame:
@@ -163,12 +180,23 @@ def _disagreements(cohort: Cohort, best: list[Trial]) -> pd.DataFrame:
     """Reports whose label a model that did not train on them confidently contradicts: often a slip in labelling."""
     parts = []
     for trial in best:
-        for one in (trial.tested,) if trial.tested.split == "cv" else (trial.validated, trial.tested):
-            rows, probability, answer, _ = one.answers
-            classes, sure = np.array(one.label.classes), confidence(probability, answer)
-            table = ids_of(cohort.reports).iloc[rows].assign(split=one.split, label=one.label.name, model=one.model)
-            table = table.assign(labelled=classes[one.codes], predicted=classes[answer], probability=sure)
-            parts.append(
-                table.assign(text=cohort.reports["text"].to_numpy()[rows])[~one.right & (sure >= SURE_OF_OTHER_CLASS)]
+        unseen = [trial.tested] if trial.tested.split == "cv" else [trial.validated, trial.tested]
+        for scored in unseen:
+            rows, probability, answer, _ = scored.answers
+            classes = np.array(scored.label.classes)
+            sureness = confidence(probability, answer)
+            table = (
+                ids_of(cohort.reports)
+                .iloc[rows]
+                .assign(
+                    split=scored.split,
+                    label=scored.label.name,
+                    model=scored.model,
+                    labelled=classes[scored.codes],
+                    predicted=classes[answer],
+                    probability=sureness,
+                    text=cohort.reports["text"].to_numpy()[rows],
+                )
             )
+            parts.append(table[~scored.right & (sureness >= SURE_OF_OTHER_CLASS)])
     return pd.concat(parts).sort_values("probability", ascending=False, kind="stable", ignore_index=True)

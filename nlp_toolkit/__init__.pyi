@@ -1,0 +1,30 @@
+from .data.reports import read_reports as read_reports
+from .data.synthetic import synthetic_cases as synthetic_cases
+from .data.synthetic import synthetic_reports as synthetic_reports
+from .errors import InputError as InputError
+from .io.tables import read_table as read_table
+from .labelling.choose import choose_next as choose_next
+from .models.classifier import ReportClassifier as ReportClassifier
+from .models.classifier import load as load
+from .privacy.redaction import find_identifiers as find_identifiers
+from .privacy.redaction import redact as redact
+from .progress import Cancelled as Cancelled
+from .progress import Watcher as Watcher
+from .stats.prevalence import estimate_prevalence as estimate_prevalence
+from .text.tokens import assertion as assertion
+from .workflows.agreement.run import agreement as agreement
+from .workflows.ask.run import ask as ask
+from .workflows.curve.run import learning_curve as learning_curve
+from .workflows.demo.run import demo as demo
+from .workflows.evaluate.run import evaluate as evaluate
+from .workflows.feasibility.run import feasibility as feasibility
+from .workflows.predict.run import predict as predict
+from .workflows.prevalence.run import prevalence as prevalence
+from .workflows.redact.run import redact_reports as redact_reports
+from .workflows.review.run import review as review
+from .workflows.risk.run import risk as risk
+from .workflows.run.run import run as run
+from .workflows.saved_result import load_result as load_result
+from .workflows.train.run import train as train
+
+__version__: str
