@@ -79,7 +79,7 @@ def _leading_directions(words: csr_array) -> Floats:
         n_components=FINE,
         n_oversamples=OVERSAMPLES,
         n_iter=POWER_ITERATIONS,
-        power_iteration_normalizer="LU",
+        power_iteration_normalizer="none",  # so few iterations need none in double precision
         transpose=False,
         random_state=0,
     )
