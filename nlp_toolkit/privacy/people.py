@@ -14,7 +14,7 @@ from nlp_toolkit.privacy.names import (
     previous_word,
     text_before,
 )
-from nlp_toolkit.privacy.wordlists import LISTS, LONGEST_ABBREVIATION, in_any_language, look_up
+from nlp_toolkit.privacy.wordlists import LISTS, LONGEST_ABBREVIATION, look_up, stop_words_in_any_language
 
 _MOST_WORDS = 3  # in a name, besides its initials
 _MOST_PARTS = 6  # with its initials
@@ -145,7 +145,7 @@ def _can_follow(word: str, previous: str, n_words: int, last_character: str) -> 
 
 @cache
 def _function_words() -> frozenset[str]:
-    return (in_any_language("stop") - _STOP_WORDS_ALSO_NAMES) | {"no", "not"}
+    return (stop_words_in_any_language() - _STOP_WORDS_ALSO_NAMES) | {"no", "not"}
 
 
 def _after_title(text: str, start: int, end: int) -> Span | None:

@@ -14,7 +14,14 @@ from nlp_toolkit.privacy.names import (
     previous_word,
     text_before,
 )
-from nlp_toolkit.privacy.wordlists import LISTS, cities, city_starts, in_any_language, look_up
+from nlp_toolkit.privacy.wordlists import (
+    LISTS,
+    cities,
+    city_starts,
+    in_any_language,
+    look_up,
+    stop_words_in_any_language,
+)
 
 _MOST_WORDS_BEFORE_INSTITUTION = 5  # before the word Hospital, say
 _INSTITUTION_REACH = 100  # characters, for those words
@@ -67,7 +74,7 @@ def _institution(text: str, start: int, end: int) -> Span | None:
     def belongs(part: str) -> bool:
         if in_capitals and look_up(part).clinical:
             return False
-        return part.lower() not in in_any_language("stop")
+        return part.lower() not in stop_words_in_any_language()
 
     behind = text_before(text, start, _INSTITUTION_REACH)
     name_start = start - length_of_run(behind, _MOST_WORDS_BEFORE_INSTITUTION, belongs)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from nlp_toolkit.text.dictionary import is_ordinary
-from nlp_toolkit.text.language import LANGUAGES, load_rules, read_rule_file, stop_words
+from nlp_toolkit.text.language import LANGUAGES, listed_words, load_rules, read_rule_file, stop_words
 
 # Faker's locales for English and our other languages, with two more whose names are common in those countries.
 _NAME_LOCALES = (
@@ -93,7 +93,13 @@ def _could_be_name(word: str, language: str) -> bool:
 @cache
 def in_any_language(name: str) -> frozenset[str]:
     """A list of words from the rule files, such as "titles", for all our languages together."""
-    return frozenset(word for language in LANGUAGES for word in load_rules(language).words[name])
+    return frozenset(word for language in LANGUAGES for word in listed_words(language, name))
+
+
+@cache
+def stop_words_in_any_language() -> frozenset[str]:
+    """Asked for only when needed, because importing spaCy's French takes seconds."""
+    return frozenset(word for language in LANGUAGES for word in load_rules(language).words["stop"])
 
 
 @cache

@@ -77,6 +77,11 @@ def read_rule_file(name: str, package: str = "nlp_toolkit.text") -> dict[str, An
     return tomllib.loads(files(package).joinpath("rules", f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def listed_words(language: str, name: str) -> list[str]:
+    """One list of a language's rule file, such as "titles". Unlike `load_rules`, this does not import spaCy."""
+    return _phrases(read_rule_file(language)["words"][name])
+
+
 def guess_language(text: str) -> str | None:
     """The supported language whose stop words the text uses most; "other" for another script; None if unclear."""
     words = re.findall(r"[^\W\d_]{2,}", text[:GUESSED_FROM].lower())
