@@ -33,6 +33,14 @@ class Compiled:
 
     def __init__(self, model: Any, learning_rate: float, xla: bool = False) -> None:
         keras = import_keras()
+
+        class WithoutMetrics(keras.Model):  # type: ignore[name-defined]
+            @property
+            def metrics(self) -> list[Any]:
+                """Those that Keras resets and reads at each step, which doubles a small one. Nothing here uses any."""
+                return []
+
+        model = WithoutMetrics(model.inputs[0], model.outputs[0])
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
         model.compile(keras.optimizers.Adam(learning_rate), loss, jit_compile=xla and sys.platform != "win32")
         model.optimizer.build(model.trainable_variables)
