@@ -90,3 +90,15 @@ def test_fuzzed_text_gives_spans_inside_it():
             assert token.isalnum() or "3" in token
         cuts = [cut for span in nt.find_identifiers(text) for cut in span[:2]]
         assert [0, *cuts, len(text)] == sorted([0, *cuts, len(text)])
+
+
+def test_stop_words_are_spacys_even_with_no_cache_folder(monkeypatch, tmp_path):
+    from spacy.lang.nl.stop_words import STOP_WORDS
+
+    from nlp_toolkit.text import language
+
+    (tmp_path / "a file").touch()
+    for folder in (tmp_path, tmp_path, tmp_path / "a file" / "cache"):
+        monkeypatch.setattr(language, "user_cache_dir", lambda _, folder=folder: folder)
+        language.stop_words.cache_clear()
+        assert language.stop_words("nl") == STOP_WORDS
