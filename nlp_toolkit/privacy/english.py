@@ -12,13 +12,15 @@ from nlp_toolkit.text.language import LANGUAGES, guess_language, stop_words
 
 STRETCH = 1000  # characters, which is as many as `guess_language` reads
 FEWEST_FOREIGN_STOP_WORDS = 2  # one may be an abbreviation, such as "MI"
-FEWEST_WORDS_TO_JUDGE = 4
+FEWEST_WORDS_TO_JUDGE = 4  # fewer may all be jargon
 PLAINLY_ENGLISH = (" the ", " of ", " and ", " with ")  # none is a word of our other languages but Dutch "of"
 FEWEST_PLAINLY_ENGLISH = 2  # of those; a stretch that has them needs no slower test
 RAGGED_ENGLISH_SHARE = 0.3  # of longer words, in the dictionary. French can reach this, but has its stop words
 FOREIGN_STOP_SHARE = 0.2  # of words; prose has more
-FOREIGN_STOPS_BY_CHANCE = 4  # different ones
+FOREIGN_STOPS_BY_CHANCE = 4  # different ones, as scraps of a scan may spell
 LEAST_ORDINARY_SHARE = 0.2  # of words. Even a terse English sentence, all jargon, rarely has fewer
+LONGEST_SCRAP = 3  # letters; so short a word may be in the dictionary by chance
+LEAST_UNCAPITALISED_SHARE = 1 / 3  # of words; with fewer, a text is a list of names or headings
 
 
 def is_english(text: str) -> bool:
@@ -35,19 +37,21 @@ def _is_foreign(text: str) -> bool:
     words = re.findall(r"[^\W\d_]{2,}", lower)
     if _is_ragged_english(words):
         return False
-    return (
-        guess_language(text) not in ("en", None) or _has_foreign_stop_words(set(words)) or _lacks_ordinary_words(text)
-    )
+    if guess_language(text) not in ("en", None):
+        return True
+    return _has_foreign_stop_words(set(words)) or _lacks_ordinary_words(text)
 
 
 def _is_ragged_english(words: list[str]) -> bool:
     """Tables and bad scans have few English stop words, and a few foreign ones by chance."""
-    long_words = [word for word in words if len(word) > 3]
-    english = sum(is_ordinary(word, "en") for word in long_words)
+    long_words = [word for word in words if len(word) > LONGEST_SCRAP]
+    english_count = sum(is_ordinary(word, "en") for word in long_words)
     not_english = [word for word in words if word not in stop_words("en")]
-    foreign = max(([word for word in not_english if word in stop_words(other)] for other in LANGUAGES), key=len)
-    by_chance = len(foreign) < FOREIGN_STOP_SHARE * len(words) and len(set(foreign)) <= FOREIGN_STOPS_BY_CHANCE
-    return by_chance and english > RAGGED_ENGLISH_SHARE * len(long_words)
+    stops_by_language = [[word for word in not_english if word in stop_words(language)] for language in LANGUAGES]
+    foreign_stops = max(stops_by_language, key=len)
+    are_rare = len(foreign_stops) < FOREIGN_STOP_SHARE * len(words)
+    are_few = len(set(foreign_stops)) <= FOREIGN_STOPS_BY_CHANCE
+    return are_rare and are_few and english_count > RAGGED_ENGLISH_SHARE * len(long_words)
 
 
 def _has_foreign_stop_words(words: set[str]) -> bool:
@@ -60,7 +64,7 @@ def _lacks_ordinary_words(text: str) -> bool:
     """For languages with no list of stop words here. Words of two letters are shared by too many of them."""
     words = re.findall(r"[^\W\d_]{3,}", text)
     uncapitalised = [word for word in words if not word.istitle()]  # names are no sign of a language
-    if len(words) < FEWEST_WORDS_TO_JUDGE or len(uncapitalised) < len(words) / 3:
+    if len(words) < FEWEST_WORDS_TO_JUDGE or len(uncapitalised) < LEAST_UNCAPITALISED_SHARE * len(words):
         return False
     ordinary = sum(look_up(word).ordinary or is_ordinary(word.lower(), "en") for word in uncapitalised)
     return ordinary < LEAST_ORDINARY_SHARE * len(uncapitalised)
