@@ -12,7 +12,7 @@ from nlp_toolkit.io.saved import study_folder, study_settings
 from nlp_toolkit.io.tables import as_text, column_key, read_table
 from nlp_toolkit.privacy.settings import Privacy
 
-KEY = "private/masks"
+KEY = "private/masks"  # the table of masks, within a study's folder
 MOST_LEVELS = 50  # a column with more is not looked at until it is used
 
 
@@ -25,10 +25,12 @@ class Masks:
 
     @classmethod
     def of_study(cls, path: str | PathLike[str], not_personal: Sequence[str] | None = None) -> Self:
+        """The settings and the masks that a saved study has."""
         masks = cls(Privacy.of(study_settings(path)).adding(Privacy.of({"not_personal": not_personal})))
         file = study_folder(path) / f"{KEY}.csv"
-        for column, value, mask in read_table(file).to_numpy()[:, :3] if file.is_file() else ():
-            masks.by_column.setdefault(column, {})[value] = mask
+        if file.is_file():
+            for column, value, mask in read_table(file).to_numpy()[:, :3]:
+                masks.by_column.setdefault(column, {})[value] = mask
         return masks
 
     def learn(self, name: str, values: Collection[str], strays: Collection[str] = ()) -> dict[str, str]:
@@ -36,14 +38,18 @@ class Masks:
 
         `strays` are values that occur once, and so are masked on less evidence.
         """
-        from nlp_toolkit.privacy.personal import has_listed_name, personal_values
+        from nlp_toolkit.privacy.personal import personal_values  # its word lists are slow to load
 
-        known = self.by_column.setdefault(column_key(name), {})
-        by_key = {value.casefold(): mask for value, mask in known.items()}
-        personal = personal_values(values, self.privacy) | set(filter(has_listed_name, strays))
+        if self.privacy.vouches_for(name):
+            return {}
+        masks = self.by_column.setdefault(column_key(name), {})
+        by_key = {value.casefold(): mask for value, mask in masks.items()}
+        personal = personal_values(values, self.privacy, strays=strays)
         for value in values:
             if value in personal and value.casefold() not in by_key:
-                by_key[value.casefold()] = known[value] = f"group {len(known) + 1}"
+                mask = f"group {len(masks) + 1}"
+                masks[value] = mask
+                by_key[value.casefold()] = mask
         return {value: by_key[value.casefold()] for value in values if value.casefold() in by_key}
 
     def learn_table(self, table: pd.DataFrame) -> None:
@@ -60,11 +66,15 @@ class Masks:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The key, for a study's private folder, if anything is masked."""
-        rows = [(column, *entry) for column, masks in self.by_column.items() for entry in masks.items()]
+        rows = [(column, value, mask) for column, masks in self.by_column.items() for value, mask in masks.items()]
         return {KEY: pd.DataFrame(rows, columns=["column", "value", "shown_as"])} if rows else {}
 
     def note(self, *shown: pd.DataFrame) -> list[str]:
         """A line for the page, if one of its tables has a mask."""
         masked = any(table.astype("str").stack().str.contains(r"\bgroup \d").any() for table in shown if len(table))
-        words = f"Values that could identify a person are shown as numbered groups. {KEY}.csv has the key."
-        return [words] if masked and self.tables() else []
+        if not masked or not self.tables():
+            return []
+        return [
+            f"Values that could identify a person are shown as numbered groups. {KEY}.csv has the key. A column that "
+            "names no person can be shown as it is, with the setting not_personal."
+        ]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Bools, Ints
 from nlp_toolkit.data.sources import Labelling, model_column, read_labelling
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import as_text, column_key
@@ -14,10 +15,13 @@ from nlp_toolkit.privacy.personal import names_people, personal_values
 from nlp_toolkit.privacy.settings import Privacy
 from nlp_toolkit.validation.splits import patients_per_class
 
-Array = np.ndarray
+UNLABELLED = -1  # the code of a report with no class
+FEWEST_TO_QUOTE = 2  # patients; a value that only one has may be a stray identifier
 
 
 class Learnable(NamedTuple):
+    """The labels that a study goes on with, and what it left out."""
+
     labellings: list[Labelling]
     notes: list[str]  # for the page
     left_out: dict[str, int]  # by label, the reports of its scarce classes
@@ -27,9 +31,9 @@ def learnable(
     reports: pd.DataFrame,
     labels: list[str],
     positive: Mapping[str, str],
-    empty: Array,
-    groups: Array,
-    may_train: Array,
+    empty: Bools,
+    groups: Ints,
+    may_train: Bools,
     fewest: int,
     privacy: Privacy,
 ) -> Learnable:
@@ -39,8 +43,11 @@ def learnable(
     found = Learnable([], [], {})
     for labelling in whole:
         label = labelling.fair
-        if names_people(label.classes):
-            raise InputError(f"The classes of {label.name!r} are people's names, which no model may hold. Recode them.")
+        if not privacy.vouches_for(label.name) and names_people(label.classes):
+            raise InputError(
+                f"The classes of {label.name!r} look like people's names, which no model may hold. Recode them or, if "
+                "they name no person, say so with `not_personal`."
+            )
         patients = patients_per_class(groups[may_train], label.codes[may_train], len(label.classes))
         scarce = np.flatnonzero(patients < fewest)
         if len(label.classes) - len(scarce) < 2:
@@ -55,27 +62,28 @@ def learnable(
     return found if found.labellings else Learnable(whole, [], {})
 
 
-def _without(reports: pd.DataFrame, labelling: Labelling, scarce: Array) -> pd.DataFrame:
+def _without(reports: pd.DataFrame, labelling: Labelling, scarce: Ints) -> pd.DataFrame:
+    """The reports, with the scarce classes blank in people's labels and in a model's."""
     name = labelling.fair.name
-    codes = {name: labelling.people, model_column(reports, name): labelling.model}
-    # An empty report has lost its code, and must lose its value too.
-    blanked = {
-        column: as_text(reports[column]).mask(np.isin(own, [*scarce, -1]), "")
-        for column, own in codes.items()
-        if column
-    }
+    codes_by_column = {name: labelling.people, model_column(reports, name): labelling.model}
+    dropped_codes = [*scarce, UNLABELLED]  # an empty report has lost its code, and must lose its value too
+    blanked = {}
+    for column, codes in codes_by_column.items():
+        if column:
+            blanked[column] = as_text(reports[column]).mask(np.isin(codes, dropped_codes), "")
     return reports.assign(**blanked)
 
 
-def _note(labelling: Labelling, scarce: Array, groups: Array, fewest: int, privacy: Privacy) -> str:
+def _note(labelling: Labelling, scarce: Ints, groups: Ints, fewest: int, privacy: Privacy) -> str:
     """A value that one patient has may be a stray identifier, so it is counted and not quoted."""
     label = labelling.fair
-    personal = personal_values(label.classes, privacy)
+    personal = set() if privacy.vouches_for(label.name) else personal_values(label.classes, privacy)
     parts = []
     for code in scarce:
         members = (labelling.people == code) | (labelling.model == code)
-        hidden = label.classes[code] in personal or len(np.unique(groups[members])) < 2
-        parts.append(f"{'a value' if hidden else label.classes[code]} ({counted(int(members.sum()), 'report')})")
+        hidden = label.classes[code] in personal or len(np.unique(groups[members])) < FEWEST_TO_QUOTE
+        shown = "a value" if hidden else label.classes[code]
+        parts.append(f"{shown} ({counted(int(members.sum()), 'report')})")
     return (
         f"{label.name}: left out for having fewer than {fewest} patients to learn from: {', '.join(parts)}. The "
         "figures do not count those reports, and predict gives any like them another class."
