@@ -96,7 +96,7 @@ def recorded_values(given: Any) -> dict[str, Any]:
     return {keyword: getattr(given, keyword) for keyword in recorded}
 
 
-def checked(model: Callable[..., Settings], *arguments: Any, **keywords: Any) -> Settings:
+def checked(model: Callable[..., Settings], /, *arguments: Any, **keywords: Any) -> Settings:
     """pydantic's own message would quote the value, which could be a table of reports."""
     try:
         return model(*arguments, **keywords)

@@ -82,7 +82,7 @@ def read_rule_file(name: str, package: str = "nlp_toolkit.text") -> dict[str, An
 
 def listed_words(language: str, name: str) -> list[str]:
     """One list of a language's rule file, such as "titles". Unlike `load_rules`, this does not import spaCy."""
-    return _phrases(read_rule_file(language)["words"][name])
+    return phrases(read_rule_file(language)["words"][name])
 
 
 def guess_language(text: str) -> str | None:
@@ -147,16 +147,16 @@ def _spacy_stop_words(language: str, spacy_version: str) -> frozenset[str]:
 @cache
 def _built_in(language: str) -> Rules:
     data = read_rule_file(language)
-    words = {name: _phrases(text) for name, text in data["words"].items()}
+    words = {name: phrases(text) for name, text in data["words"].items()}
     dropped = stop_words(language) - set(words.pop("keep"))
     words["stop"] = sorted(word for word in dropped if len(word) > 1)  # a single letter may be a grade or a side
     cues = {}
     for name, entry in data["cues"].items():
         if isinstance(entry, str):
-            cues[name] = _phrases(entry)
+            cues[name] = phrases(entry)
         else:
             for side, text in entry.items():
-                cues[f"{name}.{side}"] = _phrases(text)
+                cues[f"{name}.{side}"] = phrases(text)
     headings = _built_in_headings(language)
     return Rules(language=language, stemmer=data["stemmer"], words=words, cues=cues, headings=headings)
 
@@ -164,10 +164,10 @@ def _built_in(language: str) -> Rules:
 @cache
 def _built_in_headings(language: str) -> dict[str, list[str]]:
     """Apart from the other rules, because loading a model needs these and no stop words."""
-    return {name: _phrases(text) for name, text in read_rule_file(language)["headings"].items()}
+    return {name: phrases(text) for name, text in read_rule_file(language)["headings"].items()}
 
 
-def _phrases(text: str) -> list[str]:
+def phrases(text: str) -> list[str]:
     return re.split(r"[|\n]", text.strip())
 
 

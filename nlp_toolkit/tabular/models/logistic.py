@@ -9,7 +9,6 @@ from scipy.special import chdtrc, expit
 from nlp_toolkit.arrays import Floats, Ints
 from nlp_toolkit.stats.newton import Fit, fit_logistic, invert
 from nlp_toolkit.tabular.kinds import ENTER, STAY
-from nlp_toolkit.tabular.kinds import MOST_TERMS as MOST_TERMS
 from nlp_toolkit.tabular.task import Cases
 
 FAR = 40  # log odds at which a risk is 0 or 1 to the last digit
