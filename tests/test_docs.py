@@ -1,5 +1,7 @@
 """The examples in the manual and in pipelines/ run as they stand."""
 
+import doctest
+import inspect
 import re
 import runpy
 import shlex
@@ -57,6 +59,40 @@ def test_examples(page, workplace, cli, monkeypatch):
             assert status == 0, f"{line}: {printed}"
 
 
+def test_the_reference_has_every_column_that_the_examples_wrote(workplace):
+    """After the examples, in the same folder."""
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8").partition("## Commands")[0]
+    everywhere = reference.partition("### By file")[0]
+    for file in workplace.rglob("*.csv"):
+        study = file.parent.parent if file.parent.name == "private" else file.parent
+        if not (study / "study.toml").exists() or file.name in ("registry.csv", "consensus.csv"):
+            continue
+        name = file.relative_to(study).as_posix()
+        row = "".join(line for line in reference.splitlines() if f"`{name}`" in line.split(" | ")[0])
+        assert row or name == "split.csv", name
+        for column in file.read_text(encoding="utf-8-sig").partition("\n")[0].strip().split(","):
+            is_part = name == "baseline.csv" and re.match("train|validation|test|fold", column)
+            assert is_part or f"`{re.sub('_(low|high|sd)$', '', column)}`" in everywhere + row, (name, column)
+
+
+def test_the_reference_is_what_the_code_gives():
+    script = runpy.run_path(str(ROOT / "scripts" / "reference.py"))
+    assert script["page"]() == script["PAGE"].read_text(encoding="utf-8"), "Run python scripts/reference.py"
+
+
+@pytest.mark.parametrize("name", nt.__all__)
+def test_a_public_name_has_its_parameters_and_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = getattr(nt, name)
+    docstring = inspect.getdoc(public)
+    is_error = isinstance(public, type) and issubclass(public, Exception)
+    for parameter in [] if is_error else inspect.signature(public).parameters:
+        assert re.search(rf"\b{parameter}\b", docstring.partition("Parameters\n")[2]), parameter
+    example = doctest.DocTestParser().get_doctest(docstring, {"nt": nt, name: public}, name, None, 0)
+    assert example.examples
+    assert not doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS).run(example).failed
+
+
 def test_the_labels_needed_follow_from_the_formula():
     def needed(sensitivity, specificity, share=0.1):
         called = share * sensitivity + (1 - share) * (1 - specificity)
@@ -77,15 +113,6 @@ def test_links_lead_somewhere():
                 page,
                 anchor,
             )
-
-
-@pytest.mark.parametrize(
-    "name", ["compare_models", "learning_curves", "feasibility", "adverse_events", "forest_against_logistic"]
-)
-def test_pipelines(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    script = runpy.run_path(str(ROOT / "pipelines" / f"{name}.py"))
-    assert (tmp_path / script["OUT"] / "report.html").exists()
 
 
 def test_help_imports_nothing_heavy():
