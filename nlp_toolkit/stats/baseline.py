@@ -6,6 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Floats
+
 Row = dict[str, object]
 FEWEST_FOR_NORMALITY = 4  # pingouin's Shapiro-Wilk test needs so many in each part
 
@@ -47,7 +49,7 @@ def _numbers(name: str, data: pd.DataFrame, testable: bool) -> list[Row]:
     if testable:
         result = (pingouin.anova if normal else pingouin.kruskal)(data=data, dv="value", between="part")
         pairs = combinations([values for _, values in parts], 2)
-        gaps = [abs(one.mean() - other.mean()) / np.sqrt((one.var() + other.var()) / 2) for one, other in pairs]
+        gaps = [_mean_difference(first, second) for first, second in pairs]
         row |= {"method": "ANOVA" if normal else "Kruskal-Wallis", "p": result["p_unc"].iloc[0]}
         row["standardised_difference"] = max(gaps)
     return [row]
@@ -62,8 +64,8 @@ def _categories(name: str, data: pd.DataFrame, testable: bool) -> list[Row]:
     if testable:
         tests = pingouin.chi2_independence(data, "value", "part", correction=False)[2].set_index("test")
         gap = max(
-            _share_difference(shares[one].to_numpy(), shares[other].to_numpy())
-            for one, other in combinations(shares, 2)
+            _share_difference(shares[first].to_numpy(), shares[second].to_numpy())
+            for first, second in combinations(shares, 2)
         )
         heading |= {"method": "chi-square", "p": tests.loc["pearson", "pval"], "standardised_difference": gap}
     levels: list[Row] = [
@@ -74,9 +76,17 @@ def _categories(name: str, data: pd.DataFrame, testable: bool) -> list[Row]:
     return [heading, *levels]
 
 
-def _share_difference(one: np.ndarray, other: np.ndarray) -> float:
+def _mean_difference(first: pd.Series, second: pd.Series) -> float:
+    """In pooled standard deviations."""
+    pooled_variance = (first.var() + second.var()) / 2
+    return abs(first.mean() - second.mean()) / np.sqrt(pooled_variance)
+
+
+def _share_difference(first: Floats, second: Floats) -> float:
     """Yang and Dalton's standardised difference (2012), which for two levels is the usual one."""
-    if not (one * other).any():
+    if not (first * second).any():
         return np.inf
-    covariance = sum(np.diag(shares) - np.outer(shares, shares) for shares in (one, other)) / 2
-    return float(np.sqrt(max((one - other) @ np.linalg.pinv(covariance) @ (one - other), 0)))
+    covariance = sum(np.diag(shares) - np.outer(shares, shares) for shares in (first, second)) / 2
+    difference = first - second
+    squared_distance = float(difference @ np.linalg.pinv(covariance) @ difference)
+    return float(np.sqrt(max(squared_distance, 0)))

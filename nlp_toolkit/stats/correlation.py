@@ -11,9 +11,9 @@ import pandas as pd
 from nlp_toolkit.arrays import Ints, Numbers
 from nlp_toolkit.stats.resampling import Z
 
-PERMUTATIONS = 50_000
+PERMUTATIONS = 50_000  # which give a p-value near 0.05 a standard error of 0.001
 EXACT_UP_TO = 8  # points, which have 40,320 orders
-ROUNDING = 1e-9
+ROUNDING = 1e-9  # correlations this close are tied
 
 
 class Correlation(NamedTuple):

@@ -5,7 +5,7 @@ import numpy as np
 from nlp_toolkit.arrays import Floats, Numbers
 from nlp_toolkit.stats.resampling import TAIL
 
-DRAWS = 20_000
+DRAWS = 20_000  # curves from the prior; most fit badly, so many are needed
 RATE = 0.8  # the prior's median
 RATE_SPREAD = 0.5  # its standard deviation on the log scale
 MISFIT = 0.12  # how far a real curve strays from any power law, in log error
@@ -21,7 +21,7 @@ def forecast(sizes: Numbers, aucs: list[Floats], ahead: Numbers, patients: Numbe
     """
     random = np.random.default_rng(0)
     error = np.array([max(1 - repeats.mean(), LEAST_ERROR) for repeats in aucs])
-    noise = np.array([_relative_noise(repeats, own) for repeats, own in zip(aucs, error, strict=True)])
+    noise = np.array([_relative_noise(repeats, at_size) for repeats, at_size in zip(aucs, error, strict=True)])
     precision = 1 / (noise**2 + MISFIT**2 * sizes[-1] / sizes)  # the largest sizes matter most
     floor = random.uniform(0, error.min(), (DRAWS, 1))
     rate = RATE * random.lognormal(0, RATE_SPREAD, (DRAWS, 1))

@@ -20,9 +20,18 @@ from nlp_toolkit.stats.resampling import Bootstrap, bias_corrected_limits
 
 CALIBRATION = ("calibration_intercept", "calibration_slope", "calibration_in_the_large")
 METRICS = (
-    "auc", "average_precision", "prevalence", "accuracy", "sensitivity", "specificity", "ppv", "npv", "f1", "brier",
+    "auc",
+    "average_precision",
+    "prevalence",
+    "accuracy",
+    "sensitivity",
+    "specificity",
+    "ppv",
+    "npv",
+    "f1",
+    "brier",
     *CALIBRATION,
-)  # fmt: skip
+)
 REFITTED = ("auc", "average_precision", "brier", "calibration_intercept", "calibration_slope")
 
 
@@ -39,10 +48,11 @@ def metric_table(
         intervals.append(metric_intervals(*against_rest, sample.patient, resampled[-1]))
         rows += [(name, metric, *intervals[-1][metric]) for metric in METRICS]
     if len(names) > 1:
-        means = {
-            metric: _class_mean(metric, [own[metric] for own in intervals], [own[metric] for own in resampled])
-            for metric in METRICS
-        }
+        means = {}
+        for metric in METRICS:
+            class_intervals = [of_class[metric] for of_class in intervals]
+            class_resamples = [of_class[metric] for of_class in resampled]
+            means[metric] = _class_mean(metric, class_intervals, class_resamples)
         means["accuracy"] = share_interval(answer == codes, sample)
         rows = [(label, metric, *means[metric]) for metric in METRICS] + rows
     return pd.DataFrame(rows, columns=["label", "metric", "estimate", "low", "high"]).assign(n=len(codes))
@@ -170,7 +180,7 @@ def _class_mean(metric: str, intervals: list[Interval], resampled: list[Floats])
     if metric == "prevalence":  # the classes' shares add up to one in any sample
         return Interval(estimate, estimate, estimate)
     if metric in ("ppv", "npv"):  # an answer that was never given here could be always wrong, or always right
-        unknown = float(np.mean([np.isnan(own.estimate) for own in intervals]))
+        unknown = float(np.mean([np.isnan(of_class.estimate) for of_class in intervals]))
         return Interval(estimate, low - unknown * low, high + unknown * (1 - high))
     return Interval(estimate, low, high)
 

@@ -91,7 +91,8 @@ def test_phrase_reads_parts_of_codes_and_fractions():
 @pytest.mark.parametrize("name", ["phrase", "lasso"])
 def test_evidence_adds_up_to_the_score(name, reports):
     model = nt.ReportClassifier(name).fit(reports["text"], reports["necrosis"])
-    corpus, scorer = build_corpus(reports["text"][:20].tolist(), model.rules_), model.fitted_.scorer
+    corpus = build_corpus(reports["text"][:20].tolist(), model.rules_)
+    scorer = model.fitted_.scorer
     first, _, weights, tokens = scorer.evidence(corpus)
     total = np.bincount(tokens.report_of(first), weights[:, 0]) + scorer.intercepts
     assert np.allclose(total, scorer.scores(corpus, np.arange(20))[:, 0], atol=1e-4)
@@ -101,7 +102,8 @@ def test_evidence_adds_up_to_the_score(name, reports):
 
 
 def test_spacy_component(trained, reports, tmp_path):
-    nlp, text = spacy.blank("en"), reports["text"][0]
+    nlp = spacy.blank("en")
+    text = reports["text"][0]
     nlp.add_pipe("report_classifier", config={"path": str(trained)})
     nlp.to_disk(tmp_path)
     assert spacy.load(tmp_path)(text).cats["edema"] == pytest.approx(

@@ -15,7 +15,8 @@ from nlp_toolkit.text.language import load_rules
 
 
 def test_tfidf_is_scikit_learns():
-    random, rows = np.random.default_rng(0), np.arange(60)
+    random = np.random.default_rng(0)
+    rows = np.arange(60)
     texts = [" ".join(random.choice(["mass", "cyst", "lung", "node", "scar", "2", "no"], 9)) for _ in rows]
     corpus = training_corpus(texts, load_rules())
     ranking = Ranking(corpus, Ngrams(3), rows[:40], rows)
@@ -29,13 +30,12 @@ def test_tfidf_is_scikit_learns():
 
 @pytest.mark.parametrize(("l1", "longest"), [(True, 1), (True, 2), (True, 3), (True, 4), (False, 2)])
 def test_every_fit_of_the_grid_reaches_scikit_learns_objective(reports, l1, longest):
-    rows, y = np.arange(60), (reports["edema"][:60] == "1").to_numpy()
+    rows = np.arange(60)
+    y = (reports["edema"][:60] == "1").to_numpy()
     ranking = Ranking(training_corpus(reports["text"][:60].tolist(), load_rules()), Ngrams(4), rows, rows)
     columns, idf = ranking.top(FULL_GRID.sizes[-1], longest)
-    matrix, sizes = (
-        weighted(ranking.terms.select(rows, columns), idf),
-        np.unique(np.minimum(FULL_GRID.sizes, len(columns))),
-    )
+    matrix = weighted(ranking.terms.select(rows, columns), idf)
+    sizes = np.unique(np.minimum(FULL_GRID.sizes, len(columns)))
     path = Path(matrix.tocsc(), y, sizes, l1)
     for cost in FULL_GRID.costs:
         path.advance(cost, np.ones(len(sizes), bool))

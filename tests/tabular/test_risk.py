@@ -36,7 +36,8 @@ def test_odds_ratios_equal_statsmodels(cases, no_patient):
     )
     alone = sm.Logit(cases["complication"], x[["const", "age"]]).fit(disp=0)
     assert result.univariable["odds_ratio"][0] == pytest.approx(np.exp(alone.params["age"]))
-    shrunk, risk = result.coefficients["shrunk_coefficient"], nt.predict(result, cases)["complication_probability"]
+    shrunk = result.coefficients["shrunk_coefficient"]
+    risk = nt.predict(result, cases)["complication_probability"]
     assert np.allclose(risk, expit(x @ shrunk.to_numpy())) and risk.mean() == pytest.approx(
         cases["complication"].mean()
     )
@@ -50,7 +51,9 @@ def test_optimism_equals_rms(cases):
 
 
 def test_firth_adds_a_half_to_each_cell_of_a_table():
-    x, y, counts = np.array([[1.0, 1, 1], [0, 0, 1]]), np.array([0.0, 1, 0]), np.array([30.0, 10, 6])
+    x = np.array([[1.0, 1, 1], [0, 0, 1]])
+    y = np.array([0.0, 1, 0])
+    counts = np.array([30.0, 10, 6])
     assert fit_logistic(x, y, counts, np.zeros(2)).separated[1]
     assert fit_logistic(x, y, counts, np.zeros(2), True).coefficients[1] == pytest.approx(
         np.log(0.5 / 6.5 * 30.5 / 10.5), abs=1e-3
@@ -80,10 +83,8 @@ def test_the_forest_is_scikit_learns_and_shap_adds_up():
     x = random.normal(size=(400, 6))
     y = (x[:, 0] + x[:, 1] ** 2 + random.normal(size=400) > 1).astype(float)
     ours = Forest.fit(Cases(x, y, np.ones(400, np.uint8), np.arange(400), np.arange(6), False, "none", 200, 0))
-    theirs, new = (
-        RandomForestClassifier(200, min_samples_split=10, random_state=0).fit(x, y),
-        random.normal(size=(100, 6)),
-    )
+    theirs = RandomForestClassifier(200, min_samples_split=10, random_state=0).fit(x, y)
+    new = random.normal(size=(100, 6))
     risk = expit(ours.log_odds(new))
     assert abs(risk - theirs.predict_proba(new)[:, 1]).mean() < 0.03
     assert np.allclose(ours.importance / ours.importance.sum(), theirs.feature_importances_, atol=0.02)
@@ -189,7 +190,8 @@ def test_merging_a_stay_and_counting_items():
 
 
 def test_net_benefit():
-    truth, risk = np.array([1, 1, 0, 0], bool), np.array([0.9, 0.1, 0.3, 0.1])
+    truth = np.array([1, 1, 0, 0], bool)
+    risk = np.array([0.9, 0.1, 0.3, 0.1])
     assert net_benefit(truth, risk, np.array([0.2])).item() == pytest.approx((1 - 0.25) / 4)
 
 
@@ -198,3 +200,9 @@ def test_guided_cases_and_the_outcomes_other_classes_stay_out(cases):
     table["grade=G2_source"] = np.where(cases.index < 30, "guided", "random")
     result = nt.risk(table, "grade=G2", ["logistic"], exclude=["complication"], bootstrap=5)
     assert set(result.metrics["n"]) == {270} and "grade=G1" not in result.resolved["predictors"]
+
+
+def test_without_shap_a_forest_still_has_importance(cases, monkeypatch):
+    monkeypatch.setattr("nlp_toolkit.tabular.models.forest.find_spec", lambda name: None)
+    importance = nt.risk(cases, "complication", ["forest"], predictors=PLAIN, bootstrap=3, trees=20, jobs=1).importance
+    assert importance["mean_abs_shap"].isna().all() and importance["auc_lost"].notna().all()
