@@ -4,38 +4,37 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 
-import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Bools, Floats, Ints, Strings
 from nlp_toolkit.data.labels import Label
 from nlp_toolkit.models.review import Answers
 from nlp_toolkit.parallel import Workers, run_jobs
-from nlp_toolkit.stats.comparison import (
-    accuracy_difference,
-    auc_difference,
-    benjamini_hochberg,
-)
-from nlp_toolkit.stats.metrics import metric_table
-from nlp_toolkit.stats.resampling import Bootstrap, bootstrap
+from nlp_toolkit.stats.comparison import Difference, benjamini_hochberg, delong, mcnemar, resampled_difference
+from nlp_toolkit.stats.metrics import mean_over_classes, metric_table, resampled_auc, resampled_share
+from nlp_toolkit.stats.resampling import Bootstrap, bootstrap, interval
 
-Array = np.ndarray
+COMPARISON_COLUMNS = ["label", "model", "reference", "metric", "test", "difference", "low", "high", "p"]
 
 
 @dataclass(eq=False)
 class Scored:
+    """One model's answers for one label, on the reports of one split."""
+
     label: Label
     model: str
     split: str
     answers: Answers
-    groups: Array  # per report of the study
+    groups: Ints  # per report of the study
     seed: int
 
     @property
-    def codes(self) -> Array:
+    def codes(self) -> Ints:
+        """The true class of each report that was answered."""
         return self.label.codes[self.answers.rows]
 
     @property
-    def right(self) -> Array:
+    def right(self) -> Bools:
         return self.answers.answer == self.codes
 
     @property
@@ -49,7 +48,8 @@ class Scored:
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        table = metric_table(self.label.name, self.names, self.codes, *self.answers[1:3], self.sample)
+        answers = self.answers
+        table = metric_table(self.label.name, self.names, self.codes, answers.probability, answers.answer, self.sample)
         table.insert(1, "model", self.model)
         table.insert(2, "split", self.split)
         return table
@@ -62,18 +62,17 @@ class Scored:
         """A metric and its interval, for the label or for one of `names`."""
         return self._figures[name or self.label.name, metric]
 
-    def predictions(self, reports: pd.DataFrame, part: Array | None = None) -> pd.DataFrame:
+    def predictions(self, reports: pd.DataFrame, part: Strings | None = None) -> pd.DataFrame:
+        """A row for each report and reported class. `part` names each report's fold, in place of the split."""
         rows = self.answers.rows
-        front = ids_of(reports).iloc[rows].assign(split=self.split if part is None else part[rows])
-        return pd.concat(
-            front.assign(
-                label=name,
-                model=self.model,
-                truth=(self.codes == code).astype(int),
-                probability=self.answers.probability[:, code],
-            )
-            for code, name in self.names.items()
-        )
+        split = self.split if part is None else part[rows]
+        ids = ids_of(reports).iloc[rows]
+        tables = []
+        for code, name in self.names.items():
+            truth = (self.codes == code).astype(int)
+            probability = self.answers.probability[:, code]
+            tables.append(ids.assign(split=split, label=name, model=self.model, truth=truth, probability=probability))
+        return pd.concat(tables)
 
 
 def ids_of(reports: pd.DataFrame) -> pd.DataFrame:
@@ -85,22 +84,50 @@ def ids_of(reports: pd.DataFrame) -> pd.DataFrame:
 def compare(scored: list[Scored], reference: str) -> pd.DataFrame:
     """Each model against the reference. Each metric's p-values are one family for Benjamini-Hochberg."""
     rows = []
-    for base in (one for one in scored if one.model == reference):
+    for base in scored:
+        if base.model != reference:
+            continue
         sample = base.sample
-        for other in (one for one in scored if one.label is base.label and one is not base):
-            front = (base.label.name, other.model, reference)
-            probabilities = (other.answers.probability, base.answers.probability)
-            test, difference = auc_difference(base.codes, *probabilities, list(base.names), sample)
-            rows.append((*front, "auc", test, *difference))
-            test, difference = accuracy_difference(other.right, base.right, sample)
-            rows.append((*front, "accuracy", test, *difference))
-    table = pd.DataFrame(
-        rows, columns=["label", "model", "reference", "metric", "test", "difference", "low", "high", "p"]
-    )
-    return table.assign(p_adjusted=table.groupby("metric")["p"].transform(lambda p: benjamini_hochberg(p.to_numpy())))
+        for other in scored:
+            if other.label is not base.label or other is base:
+                continue
+            compared = (base.label.name, other.model, reference)
+            for metric, difference_in in (("auc", _auc_difference), ("accuracy", _accuracy_difference)):
+                test, difference = difference_in(other, base, sample)
+                rows.append((*compared, metric, test, *difference))
+    table = pd.DataFrame(rows, columns=COMPARISON_COLUMNS)
+    families = table.groupby("metric")["p"]
+    return table.assign(p_adjusted=families.transform(lambda family: benjamini_hochberg(family.to_numpy())))
+
+
+def _auc_difference(other: Scored, base: Scored, sample: Bootstrap) -> tuple[str, Difference]:
+    """The test's name and its result. DeLong's holds only for two classes and one report a patient."""
+    if sample.repeats or len(base.label.classes) > 2:
+        return "patient bootstrap", resampled_difference(_mean_auc(other, sample) - _mean_auc(base, sample))
+    code = next(iter(base.names))
+    truth = base.codes == code
+    return "DeLong", delong(truth, other.answers.probability[:, code], base.answers.probability[:, code])
+
+
+def _mean_auc(scored: Scored, sample: Bootstrap) -> Floats:
+    """In each resample, over the reported classes."""
+    probability = scored.answers.probability
+    by_class = [resampled_auc(scored.codes == code, probability[:, code], sample) for code in scored.names]
+    return mean_over_classes(by_class)
+
+
+def _accuracy_difference(other: Scored, base: Scored, sample: Bootstrap) -> tuple[str, Difference]:
+    """The test's name and its result. The interval is the bootstrap's."""
+    gains = resampled_share(other.right, sample) - resampled_share(base.right, sample)
+    estimate, low, high = interval(gains)
+    p_value = mcnemar(other.right, base.right, sample.patient)
+    test = "clustered McNemar" if sample.repeats else "McNemar"
+    return test, Difference(estimate, low, high, p_value)
 
 
 def all_metrics(scored: list[Scored], jobs: Workers) -> pd.DataFrame:
-    for one, table in zip(scored, run_jobs(attrgetter("metrics"), scored, "Resampling patients", jobs), strict=True):
-        one.metrics = table
-    return pd.concat([one.metrics for one in scored], ignore_index=True)
+    """Work out the `metrics` of each in parallel, and stack them."""
+    tables = list(run_jobs(attrgetter("metrics"), scored, "Resampling patients", jobs))
+    for result, table in zip(scored, tables, strict=True):
+        result.metrics = table  # a worker process fills only the cache of its own copy
+    return pd.concat(tables, ignore_index=True)
