@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Ints
 from nlp_toolkit.data.labels import YES_NO
 from nlp_toolkit.data.sources import MODEL
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.models.calibration import confidence
 from nlp_toolkit.models.review import REASON_NAMES, Answers, Reason
 
@@ -23,15 +25,16 @@ def answer_columns(
     probability = answers.probability[:, 1] if is_finding else confidence(answers.probability, answers.answer)
     columns = {
         name: answer,
-        f"{name}_probability": np.where(empty, np.nan, probability),
-        f"{name}_review": answers.review.astype(np.int8),
+        Role.PROBABILITY.column(name): np.where(empty, np.nan, probability),
+        Role.REVIEW.column(name): answers.review.astype(np.int8),
     }
     if evidence is not None:
-        columns[f"{name}_evidence"] = evidence
-    columns[f"{name}_reason"] = _words(REASON_NAMES.tolist(), answers.reason)
-    columns[f"{name}_source"] = _words([MODEL], np.zeros_like(answers.reason))
+        columns[Role.EVIDENCE.column(name)] = evidence
+    columns[Role.REASON.column(name)] = _words(REASON_NAMES.tolist(), answers.reason)
+    columns[Role.SOURCE.column(name)] = _words([MODEL], np.zeros_like(answers.reason))
     return columns
 
 
-def _words(words: Sequence[str], codes: np.ndarray) -> Any:
+def _words(words: Sequence[str], codes: Ints) -> Any:
+    """The word for each code, as a column of strings."""
     return pd.array(list(words), "str").take(codes)
