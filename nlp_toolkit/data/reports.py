@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -9,6 +10,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Ints, Keys
 from nlp_toolkit.data.join import join_labels
 from nlp_toolkit.data.labels import BLANK
 from nlp_toolkit.data.positive import NO, YES
@@ -30,8 +32,10 @@ from nlp_toolkit.phrasing import listing
 from nlp_toolkit.settings.definition import takes
 from nlp_toolkit.settings.shared import ReadSettings
 
-MAX_REPORT_CHARACTERS = 2_000_000
-BLOCK_CHARACTERS = 5_000_000
+MAX_REPORT_CHARACTERS = 2_000_000  # a longer text is a whole export in one cell
+BLOCK_CHARACTERS = 5_000_000  # text that is worked on at a time, which bounds the memory
+_ROUNDED_BY_EXCEL = r"\d[.,]\d+E\+\d\d"
+_LIKE_A_PATIENT_HEADER = re.compile(r"mrn|\w*(?:patient|pat_|subject)[\w ]{0,9}", re.IGNORECASE)
 _REPEATS = (
     "Remove the repeats or choose another column with `id`. If each row is one line of a report, name the "
     "line-number column with `line`."
@@ -43,17 +47,21 @@ KNOWN_NAMES = {
     "patient_id": ("patient_id", "empi", "person_id"),
     "text": ("text", "report_text", "note_text"),
 }
-IDENTIFYING = re.compile(
-    r"(?:report|patient|pat|person|subject)id(?:original)?|(?:patient|pat|pt)?(?:full|first|middle|last|given|family|"
-    r"sur|fore)?name"
-    r"|patient"
-    r"|(?:accession|(?:medical)?record|hospital|nhs|report)(?:number|num|no)?(?<!report)(?<!hospital)"
-    r"|\w*(?:physician|radiologist|pathologist|surgeon|clinician|provider|resident|doctor|consultant|attending|operator"
-    r"|endoscopist|ana?esthetist|registrar|nurse|signer|author)(?:name)?|(?:patient|home)?(?:address|post(?:al)?code|zip(?:code)?)"
-    r"|\w*(?:mrn|empi|ssn|dob|birth(?:date|day|dt|dttm)|dateofbirth|email(?:address)?|phone)(?:id|no|num|number)?"
-    r"|\w*(?:signed|reported|dictated|verified|authori[sz]ed|performed|ordered|referred|requested|read|reviewed)by"
+OPTIONS = {"report_id": "id", "patient_id": "patient", "text": "text"}  # the setting that names each column
+
+# Headers of columns that hold a person's name or number, in lower case and without spaces or punctuation.
+_IDENTIFYING_HEADERS = (
+    r"(?:report|patient|pat|person|subject)id(?:original)?",
+    r"(?:patient|pat|pt)?(?:full|first|middle|last|given|family|sur|fore)?name",
+    r"patient",
+    r"(?:accession|(?:medical)?record|hospital|nhs|report)(?:number|num|no)?(?<!report)(?<!hospital)",
+    r"\w*(?:physician|radiologist|pathologist|surgeon|clinician|provider|resident|doctor|consultant|attending|operator"
+    r"|endoscopist|ana?esthetist|registrar|nurse|signer|author)(?:name)?",
+    r"(?:patient|home)?(?:address|post(?:al)?code|zip(?:code)?)",
+    r"\w*(?:mrn|empi|ssn|dob|birth(?:date|day|dt|dttm)|dateofbirth|email(?:address)?|phone)(?:id|no|num|number)?",
+    r"\w*(?:signed|reported|dictated|verified|authori[sz]ed|performed|ordered|referred|requested|read|reviewed)by",
 )
-OPTIONS = {"report_id": "id", "patient_id": "patient", "text": "text"}
+IDENTIFYING = re.compile("|".join(_IDENTIFYING_HEADERS))
 
 
 @takes(ReadSettings)
@@ -119,30 +127,27 @@ def report_blocks(paths: Paths, **reading: Any) -> Iterator[pd.DataFrame]:
         yield from in_blocks(read_reports(paths, **reading))
         return
     chosen = {role: reading.get(option) for role, option in OPTIONS.items()}
-    hashes, count, checked = list[np.ndarray](), 0, 0
-
-    def check_repeats() -> None:
-        ordered = np.concatenate(hashes)
-        ordered.sort()
-        if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]):
-            places = listing(np.flatnonzero(np.concatenate(hashes) == twice[0]) + 1)
-            raise InputError(f"Report ids repeat, as in reports {places}, counted from the top. {_REPEATS}")
-
+    id_hashes: list[Keys] = []
+    count = 0
+    checked = 0
     for table in table_blocks(as_paths(paths), reading.get("sheet"), reading.get("encoding"), _expected(chosen)):
-        reports = _check(_name_columns(table, chosen), count + 1)
-        hashes.append(pd.util.hash_array(reports["report_id"].to_numpy(), categorize=False))
-        if (count := count + len(reports)) > 2 * checked:  # early enough, and linear in all
-            check_repeats()
+        reports = _check(_name_columns(table, chosen), first=count + 1)
+        id_hashes.append(pd.util.hash_array(reports["report_id"].to_numpy(), categorize=False))
+        count += len(reports)
+        if count > 2 * checked:  # at each doubling, which is early enough, and linear in all
+            _refuse_repeated_ids(id_hashes)
             checked = count
         yield from in_blocks(reports)
-    check_repeats()
+    _refuse_repeated_ids(id_hashes)
 
 
 def in_blocks(reports: pd.DataFrame) -> list[pd.DataFrame]:
     """Each of about BLOCK_CHARACTERS, with short reports counted as longer so that the rows are bounded too."""
-    load = (reports["text"].str.len().to_numpy().clip(BLOCK_CHARACTERS // BLOCK_ROWS // 2)).cumsum()
-    starts = np.flatnonzero(np.diff(load // BLOCK_CHARACTERS, prepend=-1))
-    return [reports.iloc[start:end] for start, end in zip(starts, [*starts[1:], len(reports)], strict=False)]
+    shortest = BLOCK_CHARACTERS // BLOCK_ROWS // 2
+    lengths = reports["text"].str.len().to_numpy().clip(min=shortest)
+    block_numbers = lengths.cumsum() // BLOCK_CHARACTERS
+    starts = np.flatnonzero(np.diff(block_numbers, prepend=-1))
+    return [reports.iloc[start:end] for start, end in pairwise([*starts, len(reports)])]
 
 
 def as_reports(reports: pd.DataFrame) -> pd.DataFrame:
@@ -156,89 +161,110 @@ def as_reports(reports: pd.DataFrame) -> pd.DataFrame:
     return checked
 
 
-def patient_groups(reports: pd.DataFrame, no_patient: bool) -> np.ndarray:
+def first_column(table: pd.DataFrame, names: Iterable[str]) -> str | None:
+    """The first of `names` that the table has, as it spells it."""
+    for name in names:
+        column = find_column(table, name)
+        if column:
+            return column
+    return None
+
+
+def patient_groups(reports: pd.DataFrame, no_patient: bool) -> Ints:
     """A number per report, shared by reports that must stay on one side of every split."""
     if no_patient:
-        return linked(pd.factorize(text_fingerprints(reports["text"]))[0], evident_patients(reports))
+        same_text = pd.factorize(text_fingerprints(reports["text"]))[0]
+        return linked(same_text, evident_patients(reports))
     if "patient_id" not in reports:
-        likely = [
-            name
-            for name in reports.columns
-            if re.fullmatch(r"(?i)mrn|\w*(?:patient|pat_|subject)[\w ]{0,9}", str(name))
-        ]
+        likely = [name for name in reports.columns if _LIKE_A_PATIENT_HEADER.fullmatch(str(name))]
+        guess = f" (is it {likely[0]!r}?)" if likely else ""
         raise InputError(
-            f"There is no patient column{f' (is it {likely[0]!r}?)' if likely else ''}, and one patient's "
-            "reports must not be in both training and testing. "
+            f"There is no patient column{guess}, and one patient's reports must not be in both training and testing. "
             "Name it with `patient` or, if each report is from a different patient, add `no_patient=True`."
         )
     refuse_blank_patients(reports)
     return pd.factorize(reports["patient_id"].str.casefold())[0]
 
 
-def evident_patients(reports: pd.DataFrame) -> np.ndarray:
+def evident_patients(reports: pd.DataFrame) -> Ints:
     """A number per row. Ids that repeat are one patient, even where each row was said to be a different one.
 
     A blank id links nothing, and nor does a placeholder that most rows have.
     """
-    own = np.arange(len(reports))
+    rows = np.arange(len(reports))
     if "patient_id" not in reports:
-        return own
+        return rows
     ids = reports["patient_id"].str.casefold()
     patient = pd.factorize(ids)[0]
-    placeholder = np.bincount(patient)[patient] > len(reports) / 2
-    return pd.factorize(np.where(ids.isin(BLANK) | placeholder, len(reports) + own, patient))[0]
+    is_placeholder = np.bincount(patient)[patient] > len(reports) / 2
+    alone = len(reports) + rows  # numbers that no patient has
+    return pd.factorize(np.where(ids.isin(BLANK) | is_placeholder, alone, patient))[0]
 
 
-def linked(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def linked(first: Ints, second: Ints) -> Ints:
     """Groups in which rows are together if they are in either grouping."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    second = second + first.max() + 1
-    size = second.max() + 1
-    links = coo_array((np.ones(len(first)), (first, second)), (size, size))
-    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
+    # Every group of either kind is a node of one graph, and each row is an edge between its two groups.
+    second_nodes = second + first.max() + 1
+    nodes = second_nodes.max() + 1
+    edges = coo_array((np.ones(len(first)), (first, second_nodes)), shape=(nodes, nodes))
+    _, component = connected_components(edges, directed=False)
+    return pd.factorize(component[first])[0]
 
 
 def refuse_blank_patients(reports: pd.DataFrame) -> None:
-    if (blank := (reports["patient_id"] == "").to_numpy()).any():
-        raise InputError(f"The patient is blank in {rows_of(reports, blank)}. Fill it in, or remove the row.")
+    blank = reports["patient_id"] == ""
+    _refuse(reports, blank, "The patient is blank in {rows}. Fill it in, or remove the row.")
 
 
 def identifying_columns(reports: pd.DataFrame, named: Iterable[str]) -> list[str]:
     """The ids, the columns whose headers say that they hold a person's name or number, and those `named`."""
     named = [named] if isinstance(named, str) else named
-    found = [column for column in reports.columns if IDENTIFYING.fullmatch(re.sub(r"[\W_]+", "", str(column).lower()))]
-    found = [name for name in found if name in OPTIONS or not _is_yes_no(reports[name])]  # nursing_home_resident
-    return list(dict.fromkeys([*found, *(require_column(reports, name, "known") for name in named)]))
+    by_header = [name for name in reports.columns if _is_identifying_header(name)]
+    # A yes or no, as in nursing_home_resident, names nobody.
+    found = [name for name in by_header if name in OPTIONS or not _is_yes_no(reports[name])]
+    found += [require_column(reports, name, "known") for name in named]
+    return list(dict.fromkeys(found))
+
+
+def _is_identifying_header(name: object) -> bool:
+    bare = re.sub(r"[\W_]+", "", str(name).lower())
+    return IDENTIFYING.fullmatch(bare) is not None
 
 
 def _is_yes_no(column: pd.Series) -> bool:
     values = set(as_text(column).str.strip().str.casefold().unique()) - BLANK
-    return bool(values) and values <= YES | NO | {"unknown"}
+    return bool(values) and values.issubset(YES | NO | {"unknown"})
 
 
 def known_values(reports: pd.DataFrame, named: Iterable[str]) -> list[list[str]]:
+    """For each report, what its identifying columns hold."""
     return reports[identifying_columns(reports, named)].apply(as_text).to_numpy().tolist()
 
 
-def text_fingerprints(texts: Iterable[str]) -> np.ndarray:
+def text_fingerprints(texts: Iterable[str]) -> Keys:
     """Equal for texts that differ only in letter case or spacing."""
-    return pd.util.hash_array(
-        np.array([" ".join(normalize("NFC", text).lower().split()) for text in texts], dtype=object)
-    )
+    plain = [" ".join(normalize("NFC", text).lower().split()) for text in texts]
+    return pd.util.hash_array(np.array(plain, dtype=object))
 
 
 def _expected(chosen: dict[str, str | None]) -> list[str]:
-    return [name for role, given in chosen.items() for name in ([given] if given else KNOWN_NAMES[role])]
+    """The names by which a file's header row can be recognised."""
+    names: list[str] = []
+    for role, given in chosen.items():
+        names += [given] if given else KNOWN_NAMES[role]
+    return names
 
 
 def _name_columns(table: pd.DataFrame, chosen: dict[str, str | None]) -> pd.DataFrame:
+    """Put the ids and the text in front, under our names. Only the text must be there."""
     found = {}
     for role, given in chosen.items():
-        known = next(filter(None, (find_column(table, name) for name in KNOWN_NAMES[role])), None)
-        if given or known or role == "text":
-            found[role] = require_column(table, given or known or role, OPTIONS[role])
+        name = given or first_column(table, KNOWN_NAMES[role])
+        if name or role == "text":
+            found[role] = require_column(table, name or role, OPTIONS[role])
     front = pd.DataFrame({role: as_text(table[column]) for role, column in found.items()})
     for role in front.columns.drop("text"):
         front[role] = front[role].str.strip()
@@ -248,42 +274,69 @@ def _name_columns(table: pd.DataFrame, chosen: dict[str, str | None]) -> pd.Data
 
 
 def _join_lines(table: pd.DataFrame, line: str) -> pd.DataFrame:
-    if "report_id" not in table:
-        raise InputError("`line` needs the column that says which report a line belongs to. Name it with `id`.")
-    numbers = pd.to_numeric(table[line].str.strip(), errors="coerce")
-    if (bad := (numbers.isna() & (table["text"] != "")).to_numpy()).any():
-        raise InputError(f"The line number is missing or not a number in {rows_of(table, bad)}. Correct it.")
-    if (bad := (table[["report_id"]].assign(line=numbers).duplicated() & numbers.notna()).to_numpy()).any():
-        raise InputError(f"A report's line number repeats in {rows_of(table, bad)}. Check `id` and `line`.")
-    others = table.drop(columns=[line, "text"])
-    values = others.where(others != "").drop(columns="report_id").groupby(table["report_id"], sort=False)
+    """From a row for each line of text to a row for each report."""
+    numbers = _line_numbers(table, line)
+    others = table.drop(columns=[line, "text", "report_id"])
+    values = others.where(others != "").groupby(table["report_id"], sort=False)
     distinct = values.nunique()
     if "patient_id" in distinct and distinct["patient_id"].max() > 1:
         raise InputError("Lines of one report have different patients. Check `id` and `patient`.")
-    lines = table.iloc[np.argsort(numbers.to_numpy(), kind="stable")]
-    texts = lines["text"].replace("NULL", "").groupby(lines["report_id"]).agg("\n".join).str.strip("\n")
+    in_order = table.iloc[np.argsort(numbers.to_numpy(), kind="stable")]
+    lines = in_order["text"].replace("NULL", "")
+    texts = lines.groupby(in_order["report_id"]).agg("\n".join).str.strip("\n")
     # A value that changes between lines has no single meaning for the report, so it is left blank.
-    merged = values.first().where(distinct == 1).fillna("").assign(text=texts).reset_index()
-    return merged[table.columns.drop(line)].set_axis(table.index[~table["report_id"].duplicated()])
+    constant = values.first().where(distinct == 1).fillna("")
+    reports = constant.assign(text=texts).reset_index()
+    first_rows = table.index[~table["report_id"].duplicated()]
+    return reports[table.columns.drop(line)].set_axis(first_rows)
+
+
+def _line_numbers(table: pd.DataFrame, line: str) -> pd.Series:
+    if "report_id" not in table:
+        raise InputError("`line` needs the column that says which report a line belongs to. Name it with `id`.")
+    numbers = pd.to_numeric(table[line].str.strip(), errors="coerce")
+    missing = numbers.isna() & (table["text"] != "")
+    _refuse(table, missing, "The line number is missing or not a number in {rows}. Correct it.")
+    repeated = table[["report_id"]].assign(line=numbers).duplicated() & numbers.notna()
+    _refuse(table, repeated, "A report's line number repeats in {rows}. Check `id` and `line`.")
+    return numbers
 
 
 def _check(reports: pd.DataFrame, first: int = 1) -> pd.DataFrame:
+    """Reports with no ids are numbered, from `first`."""
     if "report_id" not in reports:
-        reports.insert(0, "report_id", pd.array([str(number) for number in range(first, first + len(reports))], "str"))
+        numbers = [str(number) for number in range(first, first + len(reports))]
+        reports.insert(0, "report_id", pd.array(numbers, "str"))
     ids = reports["report_id"]
-    if (bad := (ids == "").to_numpy()).any():
-        raise InputError(f"The report id is blank in {rows_of(reports, bad)}. Fill it in, or remove the row.")
-    if (bad := ids.duplicated(keep=False).to_numpy()).any():
-        raise InputError(f"Report ids repeat in {rows_of(reports, bad)}. {_REPEATS}")
-    if (bad := (reports["text"].str.len() > MAX_REPORT_CHARACTERS).to_numpy()).any():
-        raise InputError(
-            f"The text in {rows_of(reports, bad)} is over the limit of {MAX_REPORT_CHARACTERS:,} characters. "
-            "Put each report in a row of its own."
-        )
+    _refuse(reports, ids == "", "The report id is blank in {rows}. Fill it in, or remove the row.")
+    _refuse(reports, ids.duplicated(keep=False), "Report ids repeat in {rows}. " + _REPEATS)
+    _refuse(
+        reports,
+        reports["text"].str.len() > MAX_REPORT_CHARACTERS,
+        f"The text in {{rows}} is over the limit of {MAX_REPORT_CHARACTERS:,} characters. "
+        "Put each report in a row of its own.",
+    )
     for role in ("report_id", "patient_id"):
-        if role in reports and (bad := reports[role].str.fullmatch(r"\d[.,]\d+E\+\d\d").to_numpy()).any():
-            raise InputError(
-                f"Excel has rounded the {role} in {rows_of(reports, bad)} to a number like 1.23E+11. "
-                "Export it again with that column formatted as text."
+        if role in reports:
+            _refuse(
+                reports,
+                reports[role].str.fullmatch(_ROUNDED_BY_EXCEL),
+                f"Excel has rounded the {role} in {{rows}} to a number like 1.23E+11. "
+                "Export it again with that column formatted as text.",
             )
     return reports
+
+
+def _refuse(table: pd.DataFrame, is_faulty: pd.Series, message: str) -> None:
+    """Raise if any row is faulty, with their places in the file for the message's `{rows}`."""
+    if is_faulty.any():
+        raise InputError(message.format(rows=rows_of(table, is_faulty.to_numpy())))
+
+
+def _refuse_repeated_ids(id_hashes: list[Keys]) -> None:
+    ordered = np.concatenate(id_hashes)
+    ordered.sort()
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if len(repeated):
+        places = np.flatnonzero(np.concatenate(id_hashes) == repeated[0]) + 1
+        raise InputError(f"Report ids repeat, as in reports {listing(places)}, counted from the top. {_REPEATS}")

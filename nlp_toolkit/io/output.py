@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io import receipts
 
-UNFINISHED = ".unfinished-"
+UNFINISHED = ".unfinished-"  # the start of the hidden folder's name
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Output:
             self.tidy()
 
     def check_own(self) -> None:
+        """Refuse a target that holds anything of a person's which would be lost."""
         if self.command and not self.overwrite:
             receipts.check(self.target, self.command)
 
@@ -76,7 +77,8 @@ class Output:
         new = receipts.files_in(draft)
         moving = self.scratch / "moving"
         moving.write_text("[]", encoding="utf-8")
-        for name in sorted({*new, *receipts.listed(self.target)}):
+        written_before = receipts.listed(self.target)
+        for name in sorted({*new, *written_before}):
             if (self.target / name).is_file():
                 _move(self.target / name, self.scratch / "old" / name)
         moving.write_text(json.dumps(new), encoding="utf-8")
@@ -85,9 +87,11 @@ class Output:
         moving.unlink()
 
     def _take_back(self, new: list[str]) -> None:
+        """Return to the draft those new files that had already moved in."""
         draft = self.scratch / "draft" / self.target.name
         for name in new:
-            if not (draft / name).exists() and (self.target / name).exists():
+            has_moved = not (draft / name).exists() and (self.target / name).exists()
+            if has_moved:
                 _move(self.target / name, draft / name)
 
 
@@ -124,8 +128,12 @@ def contents(folder: Path) -> list[str]:
 
 def _scratch_for(target: Path) -> Path:
     """On the target's own disk, so that a move is a rename."""
-    shut_in = target.is_dir() and (os.path.ismount(target) or not os.access(target.parent, os.W_OK))
-    return (target if shut_in else target.parent) / f"{UNFINISHED}{target.name}"
+    name = f"{UNFINISHED}{target.name}"
+    if target.is_dir():
+        parent_is_on_another_disk = os.path.ismount(target)
+        if parent_is_on_another_disk or not os.access(target.parent, os.W_OK):
+            return target / name
+    return target.parent / name
 
 
 @contextmanager

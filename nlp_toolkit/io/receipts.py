@@ -7,8 +7,8 @@ from typing import Any
 
 from nlp_toolkit.errors import InputError
 
-RECEIPT = ".receipt"
-MEANT_TO_BE_EDITED = {"study.toml"}
+RECEIPT = ".receipt"  # in a folder, its name; beside a file, the end of its name
+MEANT_TO_BE_EDITED = {"study.toml"}  # a person changes a setting there and runs the study again
 
 
 def place_for(output: Path) -> Path:
@@ -30,7 +30,8 @@ def check(output: Path, command: str) -> None:
     """Refuse a file that `command` did not write as it stands, and a folder in which one of its files was edited."""
     receipt = _read(output)
     if output.is_file():
-        if receipt.get("command") != command or receipt["files"].get(output.name) != _checksum(output):
+        is_own = receipt.get("command") == command and receipt["files"].get(output.name) == _checksum(output)
+        if not is_own:
             raise InputError(
                 f"{output} exists, and {command} did not write it as it stands. Choose another `out`, or add "
                 "`overwrite=True` to replace it."
@@ -47,7 +48,9 @@ def check(output: Path, command: str) -> None:
 def listed(folder: Path) -> list[str]:
     """The files of a folder that its receipt names."""
     written = _read(folder).get("files", {})
-    return [name for name in files_in(folder) if name in written] if written else []
+    if not written:
+        return []  # without a search of what may be a large folder of the user's
+    return [name for name in files_in(folder) if name in written]
 
 
 def files_in(folder: Path) -> list[str]:
