@@ -1,14 +1,17 @@
 """The cases of a risk study: joined, checked and encoded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Bools, Floats, Ints, Strings
 from nlp_toolkit.data.columns import as_categories
 from nlp_toolkit.data.reports import evident_patients, linked, patient_groups
 from nlp_toolkit.data.sources import Labelling, model_column, read_labelling, source_of
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.features.copies import MOST_COPIES
 from nlp_toolkit.io.tables import as_text, column_key, find_column, require_column
@@ -17,10 +20,8 @@ from nlp_toolkit.tabular.encoding import Variable, choose_variables, encode
 from nlp_toolkit.tabular.table import Recipe
 from nlp_toolkit.validation.splits import patients_per_class
 
-Array = np.ndarray
-FEWEST_EVENTS = 5
-OWN_COLUMNS = ("probability", "review", "evidence", "first_date", "excerpt", "error", "reason")
-BESIDE_AN_ANSWER = ("probability", "review", "reason", "source")
+FEWEST_EVENTS = 5  # patients with the outcome, and without: one for each of five folds
+BESIDE_AN_ANSWER = (Role.PROBABILITY, Role.REVIEW, Role.REASON, Role.SOURCE)  # what `predict` always writes
 BY_CHANCE = 0.01  # identical rows are copies if a case has less than this chance of meeting its double
 
 
@@ -30,125 +31,201 @@ class RiskData:
 
     table: pd.DataFrame
     ids: pd.DataFrame
-    groups: Array
+    groups: Ints
     outcome: Labelling
-    y: Array
-    trained: Array
-    tested: Array
-    x: Array
+    y: Floats
+    trained: Bools
+    tested: Bools
+    x: Floats
     variables: list[Variable]
-    aside: dict[str, str]
+    aside: dict[str, str]  # the columns that are not predictors, and why
     counts: dict[str, int]
     masks: Masks
 
     @property
-    def terms(self) -> Array:
+    def terms(self) -> Strings:
         return np.array([term for variable in self.variables for term in variable.terms], dtype=object)
+
+
+class _Outcomes(NamedTuple):
+    """For each case, its outcome and what that may be used for."""
+
+    labelling: Labelling
+    y: Ints  # -1 where there is none
+    fair: Bools  # labelled by a person, and not guided
+    model_made: Bools
+    trained: Bools
+    tested: Bools
 
 
 def case_ids(table: pd.DataFrame, recipe: Recipe, patient: str | None) -> pd.DataFrame:
     """`report_id` is the case's id, or else its row number."""
-    numbers = pd.Series(range(1, len(table) + 1), table.index)
-    columns = {"report_id": table[require_column(table, recipe.id, "id")] if recipe.id else numbers}
-    columns |= {"patient_id": table[require_column(table, patient, "patient")]} if patient else {}
+    if recipe.id:
+        columns = {"report_id": table[require_column(table, recipe.id, "id")]}
+    else:
+        columns = {"report_id": pd.Series(range(1, len(table) + 1), table.index)}
+    if patient:
+        columns["patient_id"] = table[require_column(table, patient, "patient")]
     return pd.DataFrame({name: as_text(column).str.strip() for name, column in columns.items()})
 
 
 def prepare_cases(
-    tables: Sequence[pd.DataFrame], outcome: str, positive: str | None, recipe: Recipe, patient: str | None,
-    no_patient: bool, predictors: Sequence[str], exclude: Sequence[str], categorical: Sequence[str],
-    codes: Sequence[str], fill: Mapping[str, float], references: Mapping[str, str],
+    tables: Sequence[pd.DataFrame],
+    outcome: str,
+    positive: str | None,
+    recipe: Recipe,
+    patient: str | None,
+    no_patient: bool,
+    predictors: Sequence[str],
+    exclude: Sequence[str],
+    categorical: Sequence[str],
+    codes: Sequence[str],
+    fill: Mapping[str, float],
+    references: Mapping[str, str],
     masks: Masks,
-) -> RiskData:  # fmt: skip
+) -> RiskData:
+    """Join the tables, choose the predictors from the training cases, and keep the cases that train or test."""
     table, counts = recipe.apply(tables, [outcome])
-    for name in (*recipe.merge, *recipe.items):
-        require_column(pd.concat([own.iloc[:0] for own in tables]), name, "merge" if name in recipe.merge else "items")
+    headers = pd.concat([given.iloc[:0] for given in tables])
+    _require_columns(headers, {"merge": recipe.merge, "items": recipe.items})
     outcome = require_column(table, outcome, "outcome")
     ids = case_ids(table, recipe, patient)
-    groups = evident_patients(ids) if no_patient else patient_groups(ids, False)
-    labelling = read_labelling(table, outcome, positive)
-    if len(labelling.fair.classes) != 2:
-        raise InputError(
-            f"The outcome must have two values, and {outcome!r} has {len(labelling.fair.classes)}. Recode it "
-            "as 0 and 1."
-        )
-    fair, weak = labelling.fair.codes >= 0, (labelling.fair.codes < 0) & (labelling.model >= 0)
-    trained = weak & ~np.isin(groups, groups[fair])
-    tested, trained = (fair, trained) if trained.any() else (np.zeros_like(fair), fair)
-    y = np.where(fair, labelling.fair.codes, labelling.train_only)
-    if weak.any() and not fair.any():
-        raise InputError(
-            f"Every value of {outcome!r} is a model's answer, and those cannot test another model. Add a table with "
-            "people's own answers for some randomly drawn cases."
-        )
-    for mask, whose in ((fair, "that people labelled"), (trained, "to train on")):
-        if (patients := patients_per_class(groups[mask], y[mask], 2)).min() < FEWEST_EVENTS:
-            raise InputError(
-                f"Among the cases {whose}, {patients[1]} patients have the outcome and {patients[0]} do not. "
-                f"Validation needs {FEWEST_EVENTS} of each. Add cases."
-            )
-    if not labelling.fair.has_positive:
-        first, second = labelling.fair.classes
-        raise InputError(
-            f"{outcome!r} is {first} or {second}, and only you can tell which is the event whose risk is wanted. "
-            f'Add `positive="{first}"` or `positive="{second}"`.'
-        )
+    declared_groups = evident_patients(ids) if no_patient else patient_groups(ids, no_patient=False)
+    outcomes = _read_outcomes(table, outcome, positive, declared_groups)
+    _check_outcomes(outcomes, declared_groups)
 
-    own = {find_column(table, f"{outcome}_{suffix}"): "belongs to the outcome" for suffix in OWN_COLUMNS}
-    own[model_column(table, outcome)] = "belongs to the outcome"
-    if source := find_column(table, f"{outcome}_source"):
-        own |= {source: "belongs to the outcome"} if (source_of(table, outcome) != "").any() else {}
-    family = outcome.partition("=")[0] + "="  # how predict, by patient, names the classes of one label
-    own |= {name: "belongs to the outcome" for name in table.columns if str(name).startswith(family)}
-    registry = [name[:-7] for name in map(str, table.columns) if name.endswith("_review") and name[:-7] in table]
-    beside = {f"{name}_{suffix}": "repeats a prediction" for name in registry for suffix in BESIDE_AN_ANSWER}
-    aside = {name: reason for name, reason in (({} if predictors else beside) | own).items() if name}
-    aside |= {column: "an identifier" for name in (recipe.id, patient) if name and (column := find_column(table, name))}
-    excluded = {require_column(table, name, "exclude"): "excluded" for name in exclude}
-    for option, names in {
-        "categorical": categorical,
-        "codes": codes,
-        "fill": fill,
-        "references": references,
-    }.items():
-        for name in names:
-            require_column(table, name, option)
-    offered = list(dict.fromkeys(require_column(table, name, "predictors") for name in predictors)) or list(
-        table.columns.drop(outcome)
-    )
-    aside = {name: reason for name, reason in (aside | excluded | {outcome: "the outcome"}).items() if name in offered}
-    pooled = [*codes, *recipe.items, *(name for name, rule in recipe.merge.items() if rule == "pool")]
+    excluded = [require_column(table, name, "exclude") for name in exclude]
+    _require_columns(table, {"categorical": categorical, "codes": codes, "fill": fill, "references": references})
+    asked_for = [require_column(table, name, "predictors") for name in predictors]
+    offered = list(dict.fromkeys(asked_for)) or list(table.columns.drop(outcome))
+    reasons = {
+        **dict.fromkeys([] if predictors else _beside_predictions(table), "repeats a prediction"),
+        **dict.fromkeys(_columns_of_outcome(table, outcome), "belongs to the outcome"),
+        **dict.fromkeys(_present(table, [recipe.id, patient]), "an identifier"),
+        **dict.fromkeys(excluded, "excluded"),
+        outcome: "the outcome",
+    }
+    aside = {name: reason for name, reason in reasons.items() if name in offered}
+    candidates = [name for name in offered if name not in aside]
+    pooled = [name for name, rule in recipe.merge.items() if rule == "pool"]
     variables, unusable = choose_variables(
-        table.loc[trained, [name for name in offered if name not in aside]], groups[trained],
-        categorical=categorical, codes=list(map(column_key, pooled)), fill=fill, references=references,
-    )  # fmt: skip
+        table.loc[outcomes.trained, candidates],
+        declared_groups[outcomes.trained],
+        categorical=categorical,
+        codes=[column_key(name) for name in (*codes, *recipe.items, *pooled)],
+        fill=fill,
+        references=references,
+    )
     aside |= unusable
-    if predictors and (refused := [name for name in aside if name not in excluded]):
+    refused = [name for name in aside if name not in excluded]
+    if predictors and refused:
         raise InputError(f"{refused[0]!r} cannot be a predictor ({aside[refused[0]]}). Take it out of `predictors`.")
     if not variables:
         raise InputError("No column can serve as a predictor. Add columns of numbers or categories.")
-    rows = np.flatnonzero(trained | tested)
+
     variables = [_masked(variable, table, masks) for variable in variables]
-    declared = groups
-    groups = _with_copies_together(table[[variable.name for variable in variables]], groups)
-    counts |= {
-        "Cases": len(table),
-        "Cases with no outcome": int((~fair & (labelling.train_only < 0)).sum()),
-        "Left out: guided cases, which were picked for their likely outcome": int(
-            (~weak & (labelling.train_only >= 0)).sum()
-        ),
-        "Left out: model-made outcomes of tested patients": int((weak & ~trained).sum()),
-        "Cases trained on": int(trained.sum()),
-        "Their events": int(y[trained].sum()),
-        "Their patients": len(np.unique(declared[trained])),
-        "Of those, joined to another because a row is a copy": len(np.unique(declared[trained]))
-        - len(np.unique(groups[trained])),
-        "Cases tested on, labelled by people": int(tested.sum()),
-    }
+    groups = _with_copies_together(table[[variable.name for variable in variables]], declared_groups)
+    rows = np.flatnonzero(outcomes.trained | outcomes.tested)
     x = encode(variables, table.iloc[rows])[0]
+    counts |= _case_counts(outcomes, declared_groups, groups)
     counts["Missing values imputed"] = int(np.isnan(x).sum())
-    outcomes = (labelling.take(rows, np.zeros(len(rows), bool)), y[rows].astype(float), trained[rows], tested[rows])
-    return RiskData(table.iloc[rows], ids.iloc[rows], groups[rows], *outcomes, x, variables, aside, counts, masks)
+    return RiskData(
+        table=table.iloc[rows],
+        ids=ids.iloc[rows],
+        groups=groups[rows],
+        outcome=outcomes.labelling.take(rows, np.zeros(len(rows), bool)),
+        y=outcomes.y[rows].astype(float),
+        trained=outcomes.trained[rows],
+        tested=outcomes.tested[rows],
+        x=x,
+        variables=variables,
+        aside=aside,
+        counts=counts,
+        masks=masks,
+    )
+
+
+def _require_columns(table: pd.DataFrame, names_by_option: Mapping[str, Iterable[str]]) -> None:
+    for option, names in names_by_option.items():
+        for name in names:
+            require_column(table, name, option)
+
+
+def _read_outcomes(table: pd.DataFrame, outcome: str, positive: str | None, groups: Ints) -> _Outcomes:
+    """Model-made outcomes train if any are of patients whom people did not label. Otherwise people's train."""
+    labelling = read_labelling(table, outcome, positive)
+    fair = labelling.fair.codes >= 0
+    model_made = ~fair & (labelling.model >= 0)
+    of_other_patients = model_made & ~np.isin(groups, groups[fair])
+    y = np.where(fair, labelling.fair.codes, labelling.train_only)
+    if of_other_patients.any():
+        return _Outcomes(labelling, y, fair, model_made, trained=of_other_patients, tested=fair)
+    return _Outcomes(labelling, y, fair, model_made, trained=fair, tested=np.zeros_like(fair))
+
+
+def _check_outcomes(outcomes: _Outcomes, groups: Ints) -> None:
+    label = outcomes.labelling.fair
+    if len(label.classes) != 2:
+        raise InputError(
+            f"The outcome must have two values, and {label.name!r} has {len(label.classes)}. Recode it as 0 and 1."
+        )
+    if outcomes.model_made.any() and not outcomes.fair.any():
+        raise InputError(
+            f"Every value of {label.name!r} is a model's answer, and those cannot test another model. Add a table with "
+            "people's own answers for some randomly drawn cases."
+        )
+    for which, among in {"that people labelled": outcomes.fair, "to train on": outcomes.trained}.items():
+        without_event, with_event = patients_per_class(groups[among], outcomes.y[among], 2)
+        if min(without_event, with_event) < FEWEST_EVENTS:
+            raise InputError(
+                f"Among the cases {which}, {with_event} patients have the outcome and {without_event} do not. "
+                f"Validation needs {FEWEST_EVENTS} of each. Add cases."
+            )
+    if not label.has_positive:
+        first, second = label.classes
+        raise InputError(
+            f"{label.name!r} is {first} or {second}, and only you can tell which is the event whose risk is wanted. "
+            f'Add `positive="{first}"` or `positive="{second}"`.'
+        )
+
+
+def _columns_of_outcome(table: pd.DataFrame, outcome: str) -> list[str]:
+    """Those that would give the outcome away. `_model` and `_source` count only if their values are what we write."""
+    names: list[str | None] = [role.column(outcome) for role in Role if role not in (Role.MODEL, Role.SOURCE)]
+    names.append(model_column(table, outcome))
+    if (source_of(table, outcome) != "").any():
+        names.append(Role.SOURCE.column(outcome))
+    family = outcome.partition("=")[0] + "="  # how predict, by patient, names the classes of one label
+    return _present(table, names) + [name for name in table.columns if str(name).startswith(family)]
+
+
+def _beside_predictions(table: pd.DataFrame) -> list[str]:
+    """The columns that `predict` writes beside each of its answers in the table."""
+    answers = [name for name in Role.REVIEW.variables_in(table.columns) if name in table]
+    return [role.column(name) for name in answers for role in BESIDE_AN_ANSWER]
+
+
+def _present(table: pd.DataFrame, names: Iterable[str | None]) -> list[str]:
+    """Those that the table has, as it spells them."""
+    columns = [find_column(table, name) for name in names if name]
+    return [column for column in columns if column]
+
+
+def _case_counts(outcomes: _Outcomes, declared_groups: Ints, groups: Ints) -> dict[str, int]:
+    trained = outcomes.trained
+    guided = ~outcomes.model_made & (outcomes.labelling.train_only >= 0)
+    patients = len(np.unique(declared_groups[trained]))
+    return {
+        "Cases": len(trained),
+        "Cases with no outcome": int((outcomes.y < 0).sum()),
+        "Left out: guided cases, which were picked for their likely outcome": int(guided.sum()),
+        "Left out: model-made outcomes of tested patients": int((outcomes.model_made & ~trained).sum()),
+        "Cases trained on": int(trained.sum()),
+        "Their events": int(outcomes.y[trained].sum()),
+        "Their patients": patients,
+        "Of those, joined to another because a row is a copy": patients - len(np.unique(groups[trained])),
+        "Cases tested on, labelled by people": int(outcomes.tested.sum()),
+    }
 
 
 def _masked(variable: Variable, table: pd.DataFrame, masks: Masks) -> Variable:
@@ -156,18 +233,25 @@ def _masked(variable: Variable, table: pd.DataFrame, masks: Masks) -> Variable:
         return variable
     is_list = variable.kind == "codes"
     values = variable.levels if is_list else as_categories(table[variable.name]).dropna().unique().tolist()
-    return replace(
-        variable, masks={value.casefold(): mask for value, mask in masks.learn(variable.name, values).items()}
-    )
+    mask_of = masks.learn(variable.name, values)
+    return replace(variable, masks={value.casefold(): mask for value, mask in mask_of.items()})
 
 
-def _with_copies_together(predictors: pd.DataFrame, groups: Array) -> Array:
+def _with_copies_together(predictors: pd.DataFrame, groups: Ints) -> Ints:
     """Rows that agree in every predictor stay together, where chance could not explain that."""
+    cases = len(predictors)
     codes = predictors.apply(lambda column: pd.factorize(column, use_na_sentinel=False)[0])
-    two_agree = np.prod([((np.bincount(column) / len(column)) ** 2).sum() for _, column in codes.items()])
+    chance_that_two_agree = np.prod([_chance_of_same_value(column) for _, column in codes.items()])
+    doubles_expected = cases * chance_that_two_agree  # of one case, were the predictors independent
     same_row = pd.factorize(pd.util.hash_pandas_object(codes, index=False))[0]
-    are_copies = len(codes) * two_agree < BY_CHANCE and same_row.max() + 1 < len(codes)
-    if not are_copies:
+    distinct_rows = same_row.max() + 1
+    if distinct_rows == cases or doubles_expected >= BY_CHANCE:
         return groups
-    common = np.bincount(same_row)[same_row] > MOST_COPIES  # such as the cases of whom nothing was recorded
-    return linked(groups, np.where(common, len(codes) + np.arange(len(codes)), same_row))
+    is_common = np.bincount(same_row)[same_row] > MOST_COPIES  # such as the cases of whom nothing was recorded
+    alone = cases + np.arange(cases)
+    return linked(groups, np.where(is_common, alone, same_row))
+
+
+def _chance_of_same_value(codes: pd.Series) -> float:
+    shares = np.bincount(codes) / len(codes)
+    return float((shares**2).sum())
