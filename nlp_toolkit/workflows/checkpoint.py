@@ -4,9 +4,9 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -31,14 +31,8 @@ def resumed_jobs(
     if file is None:
         return list(run_jobs(function, items, description, jobs, processes))
     file.parent.mkdir(parents=True, exist_ok=True)
-    done = []
     with file.open("a+b", buffering=0) as log:
-        log.seek(0)
-        lines = log.read().split(b"\n")[:-1]
-        with suppress(ValueError):
-            for line in lines:
-                done.append(json.loads(line))
-        log.truncate(sum(len(line) + 1 for line in lines[: len(done)]))
+        done = _recover(log)
         for result in run_jobs(function, items[len(done) :], description, jobs, processes):
             log.write(json.dumps(result).encode() + b"\n")
             done.append(result)
@@ -47,32 +41,40 @@ def resumed_jobs(
 
 @contextmanager
 def resumed_blocks(
-    function: Callable[[pd.DataFrame], pd.DataFrame], paths: Paths, reading: dict[str, Any], settings: object,
-    folder: Path, description: str, jobs: Workers, processes: bool,
-) -> Iterator[Callable[[], Iterator[pd.DataFrame]]]:  # fmt: skip
+    function: Callable[[pd.DataFrame], pd.DataFrame],
+    paths: Paths,
+    reading: dict[str, Any],
+    settings: object,
+    folder: Path,
+    description: str,
+    jobs: Workers,
+    processes: bool,
+) -> Iterator[Callable[[], Iterator[pd.DataFrame]]]:
     """Apply `function` to the reports block by block, and yield a way to read the results in order.
 
     Each result is kept in `folder` until the `with` block ends. After a kill, a run with the same
     files and `settings` skips the blocks that are there.
     """
-    files = [file for path in as_paths(paths) for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    fingerprint = hashlib.sha256(repr([__version__, stamps, reading, settings]).encode()).hexdigest()
-    mark = folder / f"{fingerprint}.settings"
+    mark = folder / f"{_fingerprint(paths, reading, settings)}.settings"
     if not mark.exists():
         _forget(folder)
         mark.touch()
+    done = 0
+    while _is_whole(_block_file(folder, done)):
+        done += 1
+    if done:
+        description += ", resumed"
 
     def results() -> Iterator[pd.DataFrame]:
         for number in range(done):
-            yield feather.read_feather(folder / f"{number}.arrow", use_threads=False)
+            yield feather.read_feather(_block_file(folder, number), use_threads=False)
 
-    done = next(number for number in count() if not _is_whole(folder / f"{number}.arrow"))
     try:
-        blocks = islice(report_blocks(paths, **reading), done, None)
-        for result in run_jobs(function, blocks, description + ", resumed" * bool(done), jobs, processes):
-            feather.write_feather(result, folder / "next.arrow")
-            (folder / "next.arrow").replace(folder / f"{done}.arrow")
+        blocks_to_do = islice(report_blocks(paths, **reading), done, None)
+        draft = folder / "next.arrow"
+        for result in run_jobs(function, blocks_to_do, description, jobs, processes):
+            feather.write_feather(result, draft)
+            draft.replace(_block_file(folder, done))
             done += 1
         yield results
     except Interrupted:
@@ -81,6 +83,34 @@ def resumed_blocks(
         _forget(folder)
         raise
     _forget(folder)
+
+
+def _recover(log: BinaryIO) -> list[Any]:
+    """The results in a log, up to the first damaged line. The log is cut off there."""
+    log.seek(0)
+    whole_lines = log.read().split(b"\n")[:-1]
+    results = []
+    good_bytes = 0
+    with suppress(ValueError):
+        for line in whole_lines:
+            results.append(json.loads(line))
+            good_bytes += len(line) + len(b"\n")
+    log.truncate(good_bytes)
+    return results
+
+
+def _fingerprint(paths: Paths, reading: dict[str, Any], settings: object) -> str:
+    """Changes with anything that could change a result: the version, an input file or a setting."""
+    files: list[Path] = []
+    for path in as_paths(paths):
+        files += sorted(path.rglob("*")) if path.is_dir() else [path]
+    stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    described = repr([__version__, stamps, reading, settings])
+    return hashlib.sha256(described.encode()).hexdigest()
+
+
+def _block_file(folder: Path, number: int) -> Path:
+    return folder / f"{number}.arrow"
 
 
 def _is_whole(block: Path) -> bool:
