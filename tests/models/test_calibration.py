@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.optimize import minimize
 from scipy.special import expit, softmax
 from sklearn.metrics import f1_score
 
@@ -41,6 +42,22 @@ def test_a_few_separated_reports_give_no_certainty():
     scores = np.array([[-1.0], [-2], [1], [2]])
     probability = Calibration.fit(scores, np.array([0, 0, 1, 1]), 0.95, True).probabilities(scores)[:, 1]
     assert probability.tolist() == pytest.approx(expit(scores[:, 0]), abs=0.08)
+
+
+@pytest.mark.parametrize("count", [12, 40])
+def test_with_few_reports_it_is_the_posterior_mode(count):
+    """Written again for two classes, whose offsets are then equal and opposite, and solved without a gradient."""
+    scores, y = overconfident(count)
+
+    def minus_log_posterior(values):
+        log_slope, offset = values
+        log_odds = np.exp(log_slope) * scores[:, 0] + 2 * offset
+        loss = np.logaddexp(0, np.where(y == 1, -log_odds, log_odds)).sum()
+        return loss + (log_slope / 0.5) ** 2 / 2 + (offset / 1.5) ** 2
+
+    log_slope, offset = minimize(minus_log_posterior, [0.1, 0.1], method="Powell", tol=1e-10).x
+    fitted = Calibration.fit(scores, y, 0.95, True)
+    assert [fitted.slope, *fitted.offsets] == pytest.approx([np.exp(log_slope), -offset, offset], abs=1e-4)
 
 
 def test_the_threshold_gives_about_the_best_f1_and_is_a_half_with_no_positive_class():
