@@ -48,7 +48,9 @@ def decision_chart(curves: list[Curve]) -> Chart:
     return Chart("decision-curve", caption, (0.7 * WIDTH, 2.4 + below), draw)
 
 
-def importance_chart(model: str, table: pd.DataFrame, terms: Strings, values: Floats, shap: Floats | None) -> Chart:
+def importance_chart(
+    model: str, table: pd.DataFrame, terms: Strings, values: Floats, shap: Floats | None, scale: str
+) -> Chart:
     """`terms`, `values` and `shap` have a column for each term that the model reads."""
     table = table.dropna(subset="auc_lost").head(SHOWN)[::-1]
 
@@ -59,7 +61,6 @@ def importance_chart(model: str, table: pd.DataFrame, terms: Strings, values: Fl
             right.remove()
             return
         _draw_shap(right, terms, values, shap)
-        scale = "risk" if model == "forest" else "log odds"
         right.set(title="SHAP", xlabel=f"Effect on {scale}")
         for axes in (left, right):
             axes.locator_params(axis="x", nbins=4)

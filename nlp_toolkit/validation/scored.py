@@ -6,13 +6,17 @@ from operator import attrgetter
 
 import pandas as pd
 
-from nlp_toolkit.arrays import Bools, Floats, Ints, Strings
+from nlp_toolkit.arrays import Bools, Ints, Strings
 from nlp_toolkit.data.labels import Label
 from nlp_toolkit.models.review import Answers
 from nlp_toolkit.parallel import Workers, run_jobs
-from nlp_toolkit.stats.comparison import Difference, benjamini_hochberg, delong, mcnemar, resampled_difference
-from nlp_toolkit.stats.metrics import mean_over_classes, metric_table, resampled_auc, resampled_share
-from nlp_toolkit.stats.resampling import Bootstrap, bootstrap, interval
+from nlp_toolkit.stats.comparison import (
+    accuracy_difference,
+    auc_difference,
+    benjamini_hochberg,
+)
+from nlp_toolkit.stats.metrics import metric_table
+from nlp_toolkit.stats.resampling import Bootstrap, bootstrap
 
 COMPARISON_COLUMNS = ["label", "model", "reference", "metric", "test", "difference", "low", "high", "p"]
 
@@ -92,37 +96,14 @@ def compare(scored: list[Scored], reference: str) -> pd.DataFrame:
             if other.label is not base.label or other is base:
                 continue
             compared = (base.label.name, other.model, reference)
-            for metric, difference_in in (("auc", _auc_difference), ("accuracy", _accuracy_difference)):
-                test, difference = difference_in(other, base, sample)
-                rows.append((*compared, metric, test, *difference))
+            probabilities = (other.answers.probability, base.answers.probability)
+            test, difference = auc_difference(base.codes, *probabilities, list(base.names), sample)
+            rows.append((*compared, "auc", test, *difference))
+            test, difference = accuracy_difference(other.right, base.right, sample)
+            rows.append((*compared, "accuracy", test, *difference))
     table = pd.DataFrame(rows, columns=COMPARISON_COLUMNS)
     families = table.groupby("metric")["p"]
     return table.assign(p_adjusted=families.transform(lambda family: benjamini_hochberg(family.to_numpy())))
-
-
-def _auc_difference(other: Scored, base: Scored, sample: Bootstrap) -> tuple[str, Difference]:
-    """The test's name and its result. DeLong's holds only for two classes and one report a patient."""
-    if sample.repeats or len(base.label.classes) > 2:
-        return "patient bootstrap", resampled_difference(_mean_auc(other, sample) - _mean_auc(base, sample))
-    code = next(iter(base.names))
-    truth = base.codes == code
-    return "DeLong", delong(truth, other.answers.probability[:, code], base.answers.probability[:, code])
-
-
-def _mean_auc(scored: Scored, sample: Bootstrap) -> Floats:
-    """In each resample, over the reported classes."""
-    probability = scored.answers.probability
-    by_class = [resampled_auc(scored.codes == code, probability[:, code], sample) for code in scored.names]
-    return mean_over_classes(by_class)
-
-
-def _accuracy_difference(other: Scored, base: Scored, sample: Bootstrap) -> tuple[str, Difference]:
-    """The test's name and its result. The interval is the bootstrap's."""
-    gains = resampled_share(other.right, sample) - resampled_share(base.right, sample)
-    estimate, low, high = interval(gains)
-    p_value = mcnemar(other.right, base.right, sample.patient)
-    test = "clustered McNemar" if sample.repeats else "McNemar"
-    return test, Difference(estimate, low, high, p_value)
 
 
 def all_metrics(scored: list[Scored], jobs: Workers) -> pd.DataFrame:

@@ -210,3 +210,10 @@ def test_feasibility_runs_with_a_keyword_for_a_finding_too_rare_to_score(synthet
         reports, ratings, rater="rater", labels=["edema", "rare"], keywords={"rare": ["zebra"]}, folds=2
     )
     assert result.feasibility["auc"].notna().tolist() == [True, False] and "not scored" in str(result)
+
+
+def test_models_that_agree_on_every_report_may_still_differ(reports):
+    easy = reports[:120].assign(edema=[0, 1] * 60)
+    easy["text"] += easy["edema"].map({0: " The biopsy was benign.", 1: " The biopsy was malignant."})
+    comparisons = nt.train(easy, ["edema"], ["logistic", "lasso"], folds=2).comparisons
+    assert (comparisons["low"] < 0).all() and (comparisons["high"] > 0).all()

@@ -17,7 +17,6 @@ from nlp_toolkit.report.titles import titles_of
 from nlp_toolkit.report.tripod import RISK_STUDY, tripod_section
 from nlp_toolkit.stats.resampling import FEW_RESAMPLES
 from nlp_toolkit.tabular.cases import RiskData
-from nlp_toolkit.tabular.models.logistic import ENTER, STAY
 from nlp_toolkit.tabular.registry import KINDS
 from nlp_toolkit.tabular.results import APPARENT_RESAMPLES, Assessed
 from nlp_toolkit.tabular.task import Cases
@@ -47,7 +46,7 @@ def describe(
     if "comparisons" in tables:
         sections.append(comparison_section(tables["comparisons"]))
     for model in assessed:
-        if model.name == "logistic":
+        if model.kind.odds_ratios:
             events = int(cases.y.sum())
             rarer_outcomes = min(events, len(cases.y) - events)
             summary += cautions(tables["coefficients"], rarer_outcomes, len(cases.group))
@@ -157,13 +156,15 @@ def _importance_section(data: RiskData, assessed: list[Assessed], importance: pd
     for model in assessed:
         table = importance[importance["model"] == model.name]
         used = model.fitted.used
-        charts.append(importance_chart(model.name, table, data.terms[used], model.explained[:, used], model.shap))
+        values = model.explained[:, used]
+        charts.append(importance_chart(model.name, table, data.terms[used], values, model.shap, model.kind.shap_scale))
     return Section("Importance", ["These show what a model leans on, and not what causes the outcome.", *charts])
 
 
 def _selection_sections(importance: pd.DataFrame) -> list[Section]:
     """Empty where no model selected variables in resamples."""
-    selected = importance[importance["model"].isin(["logistic", "forest"])].dropna(subset="share_chosen")
+    selects = importance["model"].map(lambda name: KINDS[name].selection is not None)
+    selected = importance[selects].dropna(subset="share_chosen")
     if selected.empty:
         return []
     often = selected.sort_values("share_chosen", ascending=False, kind="stable").groupby("model").head(MOST_SELECTED)
@@ -182,7 +183,7 @@ def _selection_sections(importance: pd.DataFrame) -> list[Section]:
 def _methods(data: RiskData, cases: Cases, assessed: list[Assessed]) -> str:
     names = [model.name for model in assessed]
     sentences = [_encoding_methods(data), *_fitting_methods(cases, names), *_validation_methods(assessed)]
-    if "logistic" in names:
+    if any(model.kind.odds_ratios for model in assessed):
         patients_repeat = len(np.unique(cases.patients)) < len(cases.y)
         robust = ", made robust to patients with several cases" if patients_repeat else ""
         sentences.append("The shrinkage factor is the bootstrap's optimism-corrected calibration slope.")
@@ -204,19 +205,11 @@ def _encoding_methods(data: RiskData) -> str:
 def _fitting_methods(cases: Cases, names: list[str]) -> list[str]:
     fitted = []
     for name in names:
-        size = f" of {cases.trees:,} trees" if name == "forest" else ""
+        size = f" of {cases.trees:,} trees" if KINDS[name].uses_trees else ""
         fitted.append(KINDS[name].description + size)
     sentences = [f"We fitted {'; '.join(fitted)}."]
-    if cases.select and "logistic" in names:
-        sentences.append(
-            f"For logistic regression, variables with Wald p < {ENTER} on their own entered backward elimination, "
-            f"and stayed at p < {STAY}; a category's levels moved together."
-        )
-    if cases.select and "forest" in names:
-        sentences.append(
-            "For the forest, variables were eliminated by impurity importance, and their number was chosen by "
-            "average precision on a quarter of the training patients."
-        )
+    if cases.select:
+        sentences += filter(None, (KINDS[name].selection for name in names))
     sentences.append(_IMBALANCE[cases.imbalance])
     return sentences
 
@@ -238,6 +231,6 @@ def _validation_methods(assessed: list[Assessed]) -> list[str]:
         f"Apparent figures have the same percentiles from {APPARENT_RESAMPLES:,} bootstrap resamples of patients, "
         "without refitting.",
     ]
-    if any(model.name == "logistic" for model in assessed):
+    if any(model.kind.optimism_corrected for model in assessed):
         sentences.append("Optimism-corrected figures and their limits are the apparent ones less the mean optimism.")
     return sentences
