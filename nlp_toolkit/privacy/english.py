@@ -20,6 +20,7 @@ FOREIGN_STOP_SHARE = 0.2  # of words; prose has more
 FOREIGN_STOPS_BY_CHANCE = 4  # different ones, as scraps of a scan may spell
 LEAST_ORDINARY_SHARE = 0.2  # of words. Even a terse English sentence, all jargon, rarely has fewer
 LONGEST_SCRAP = 3  # letters; so short a word may be in the dictionary by chance
+LONGEST_ABBREVIATION = 6  # letters
 LEAST_UNCAPITALISED_SHARE = 1 / 3  # of words; with fewer, a text is a list of names or headings
 
 
@@ -66,5 +67,9 @@ def _lacks_ordinary_words(text: str) -> bool:
     uncapitalised = [word for word in words if not word.istitle()]  # names are no sign of a language
     if len(words) < FEWEST_WORDS_TO_JUDGE or len(uncapitalised) < LEAST_UNCAPITALISED_SHARE * len(words):
         return False
-    ordinary = sum(look_up(word).ordinary or is_ordinary(word.lower(), "en") for word in uncapitalised)
+    unknown = [word for word in uncapitalised if not look_up(word).ordinary and not is_ordinary(word.lower(), "en")]
+    ordinary = len(uncapitalised) - len(unknown)
+    long_unknown = [word for word in unknown if word.islower() and len(word) > LONGEST_ABBREVIATION]
+    if ordinary == 1 and len(long_unknown) > 1:  # one word may look English by chance
+        return True
     return ordinary < LEAST_ORDINARY_SHARE * len(uncapitalised)
