@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from nlp_toolkit.data.dates import parse_dates
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import as_text, column_key, find_column, require_column
-
-SOURCE_SUFFIX = "_source"  # of the column that says how a label was made
 
 
 def join_labels(
@@ -93,8 +92,8 @@ def _against_existing(
 
 def _label_column(table: pd.DataFrame, name: str) -> str:
     """The label that a column of sources is about. Any other column is its own."""
-    if name.lower().endswith(SOURCE_SUFFIX):
-        return find_column(table, name[: -len(SOURCE_SUFFIX)]) or name
+    if name.lower().endswith(Role.SOURCE.suffix):
+        return find_column(table, name[: -len(Role.SOURCE.suffix)]) or name
     return name
 
 

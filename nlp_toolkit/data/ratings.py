@@ -12,6 +12,7 @@ from nlp_toolkit.arrays import Bools, Ints, Strings
 from nlp_toolkit.data.columns import as_categories
 from nlp_toolkit.data.labels import Label, match_label, parse_label
 from nlp_toolkit.data.sources import GUIDED, MODEL, RANDOM, source_of
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import as_text, require_column, rows_of
 
@@ -112,7 +113,7 @@ def consensus_table(ratings: list[Ratings]) -> pd.DataFrame:
     for finding in ratings:
         table[finding.label.name] = finding.consensus
         if any(finding.source):
-            table[f"{finding.label.name}_source"] = finding.source
+            table[Role.SOURCE.column(finding.label.name)] = finding.source
     return table
 
 

@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Bools, Ints
 from nlp_toolkit.data.labels import Label, parse_label, value_keys
 from nlp_toolkit.data.positive import NO, YES
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.io.tables import as_text, column_key, find_column
 
 RANDOM = "random"
@@ -22,12 +24,12 @@ FEWEST_TO_TELL = 20  # rows; with fewer, labels could follow a probability by ch
 
 
 def has_source(table: pd.DataFrame, label: str) -> bool:
-    return bool(find_column(table, f"{label}_source")) or _is_bare_prediction(table, label)
+    return bool(find_column(table, Role.SOURCE.column(label))) or _is_bare_prediction(table, label)
 
 
 def source_of(table: pd.DataFrame, label: str) -> pd.Series:
     """Empty where the table does not say."""
-    column = find_column(table, f"{label}_source")
+    column = find_column(table, Role.SOURCE.column(label))
     if column is None:
         return pd.Series(MODEL if _is_bare_prediction(table, label) else "", table.index, dtype="str")
     values = as_text(table[column]).str.strip().str.lower()
@@ -36,7 +38,7 @@ def source_of(table: pd.DataFrame, label: str) -> pd.Series:
 
 def model_column(table: pd.DataFrame, label: str) -> str | None:
     """The column `<label>_model`, if it holds answers to the same question. The model of a stent is no such answer."""
-    column = find_column(table, f"{label}_model")
+    column = find_column(table, Role.MODEL.column(label))
     if column is None:
         return None
     answers = value_keys(table[column]).dropna()
@@ -51,23 +53,22 @@ def apart_from_model(table: pd.DataFrame, labels: Iterable[str] | None = None) -
     """Move model-made labels to their own columns: those of `labels`, or else all."""
     if labels is None:
         keys = set(map(column_key, table.columns))
-        labels = [
-            name for name in table.columns if {column_key(f"{name}_{end}") for end in ("source", "review")} & keys
-        ]
+        marked = {key for role in (Role.SOURCE, Role.REVIEW, Role.PROBABILITY) for key in role.variables_in(keys)}
+        labels = [name for name in table.columns if column_key(name) in marked]
     for label in filter(None, [find_column(table, name) for name in labels]):
         source = source_of(table, label)
         made = source == MODEL
         if not made.any():
             continue
         values = as_text(table[label])
-        column = find_column(table, f"{label}_model")
+        column = find_column(table, Role.MODEL.column(label))
         if column and not model_column(table, label):
             table = table.rename(columns={column: f"{column}_original"})
             column = None
         moved = {
             label: values.mask(made, ""),
-            find_column(table, f"{label}_source") or f"{label}_source": source.mask(made, ""),
-            column or f"{label}_model": values.where(made, as_text(table[column]) if column else ""),
+            find_column(table, Role.SOURCE.column(label)) or Role.SOURCE.column(label): source.mask(made, ""),
+            column or Role.MODEL.column(label): values.where(made, as_text(table[column]) if column else ""),
         }
         table = table.assign(**moved)
     return table
@@ -75,10 +76,10 @@ def apart_from_model(table: pd.DataFrame, labels: Iterable[str] | None = None) -
 
 def _is_bare_prediction(table: pd.DataFrame, label: str) -> bool:
     """`predict`'s output is the model's even without its source column, which version 0.1 did not write."""
-    column = find_column(table, f"{label}_probability")
+    column = find_column(table, Role.PROBABILITY.column(label))
     if column is None:
         return False
-    if find_column(table, f"{label}_review"):
+    if find_column(table, Role.REVIEW.column(label)):
         return True
     answer = find_column(table, label)
     return answer is not None and _follows_from(value_keys(table[answer]), value_keys(table[column]))
@@ -99,14 +100,14 @@ class Labelling(NamedTuple):
     """One label's class numbers by where they came from; -1 where there is none."""
 
     fair: Label  # people's labels, apart from guided ones
-    people: np.ndarray
-    model: np.ndarray
+    people: Ints
+    model: Ints
 
     @property
-    def train_only(self) -> np.ndarray:
+    def train_only(self) -> Ints:
         return np.where(self.fair.codes >= 0, -1, np.where(self.people >= 0, self.people, self.model))
 
-    def take(self, rows: np.ndarray, blank: np.ndarray) -> "Labelling":
+    def take(self, rows: Ints, blank: Bools) -> "Labelling":
         fair, people, model = (np.where(blank, -1, codes[rows]) for codes in (self.fair.codes, self.people, self.model))
         return Labelling(replace(self.fair, codes=fair), people, model)
 

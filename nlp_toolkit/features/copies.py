@@ -13,10 +13,10 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from nlp_toolkit.arrays import Bools, Ints, Keys
 from nlp_toolkit.features.terms import MIX, stem_keys
 from nlp_toolkit.text.corpus import Corpus
 
-Array = np.ndarray
 RUN = 4  # words
 MOST_COPIES = 20  # what more reports or patients share is a template
 FEWEST_RUNS = 10  # rare ones; a report with fewer is too short or too routine to have near copies
@@ -31,12 +31,12 @@ SKETCH_FOUND = 0.75  # stricter, because a sketch is only a sample
 
 
 class _Runs(NamedTuple):
-    keys: Array
+    keys: Keys
     of_text: csr_array  # distinct texts by rare runs
-    text: Array  # for each report, which distinct text it has
+    text: Ints  # for each report, which distinct text it has
 
 
-def with_copies_together(corpus: Corpus, groups: Array) -> Array:
+def with_copies_together(corpus: Corpus, groups: Ints) -> Ints:
     """`groups`, merged wherever one has a copy of another's report. What too many share is a template, and no copy."""
     runs = _rare_runs(corpus)
     is_long = np.diff(runs.of_text.indptr)[runs.text] >= FEWEST_RUNS_IF_CONTAINED
@@ -65,7 +65,7 @@ def sketches(corpus: Corpus) -> list[str]:
     return [written[text] for text in runs.text]
 
 
-def copies_of(known: Sequence[str], corpus: Corpus) -> Array:
+def copies_of(known: Sequence[str], corpus: Corpus) -> Bools:
     """Whether each report is nearly a copy of one whose sketch is `known`."""
     sampled = [np.frombuffer(bytes.fromhex(sketch), "<u4") for sketch in set(known) if sketch]
     is_copy = np.zeros(len(corpus), bool)
@@ -81,7 +81,7 @@ def copies_of(known: Sequence[str], corpus: Corpus) -> Array:
     return is_copy
 
 
-def _families(corpus: Corpus) -> Array:
+def _families(corpus: Corpus) -> Ints:
     """A number that a report shares with its copies, or -1 where sharing its text would mean nothing."""
     runs = _rare_runs(corpus)
     rare_count = np.diff(runs.of_text.indptr)
@@ -114,7 +114,7 @@ def _rare_runs(corpus: Corpus) -> _Runs:
     return corpus.derive("rare runs", compute)
 
 
-def _runs(corpus: Corpus, wanted: Array) -> tuple[Array, Array]:
+def _runs(corpus: Corpus, wanted: Bools) -> tuple[Ints, Keys]:
     """The report and the key of every run of stems in the `wanted` reports."""
     report = np.arange(len(corpus), dtype=np.int32).repeat(np.diff(corpus.bounds))
     stems = stem_keys(corpus)[corpus.stem]
@@ -127,10 +127,10 @@ def _runs(corpus: Corpus, wanted: Array) -> tuple[Array, Array]:
     return report[:count][kept], keys[kept]
 
 
-def _shortened(keys: Array) -> Array:
+def _shortened(keys: Keys) -> Ints:
     return (keys >> np.uint64(32)).astype("<u4")
 
 
-def _table(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
+def _table(rows: Ints, columns: Ints, shape: tuple[int, int]) -> csr_array:
     """1 wherever a row and a column go together, however often."""
     return csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape).sign()

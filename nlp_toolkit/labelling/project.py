@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from nlp_toolkit.data.sources import GUIDED, RANDOM
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.output import contents
 from nlp_toolkit.io.writing import write_table
@@ -87,12 +88,12 @@ class Project:
         final: dict[str, dict[str, str]] = {}
         ratings: dict[tuple[str, str], dict[str, str]] = {}
         for (report, label), verdict in verdicts(entries).items():
-            source = f"{label}_source"
+            source = Role.SOURCE.column(label)
             final.setdefault(report, {"report_id": report}).update({label: verdict.value, source: verdict.source})
             for rater, value in verdict.votes.items():
                 row = ratings.setdefault((report, rater), {"report_id": report, "rater": rater})
                 row.update({label: value, source: verdict.source})
-        columns = [name for label in labels for name in (label, f"{label}_source")]
+        columns = [name for label in labels for name in (label, Role.SOURCE.column(label))]
         write_table(pd.DataFrame(final.values(), columns=["report_id", *columns]), self.folder / "labels.csv")
         write_table(
             pd.DataFrame(ratings.values(), columns=["report_id", "rater", *columns]), self.folder / "ratings.csv"

@@ -12,6 +12,7 @@ from nlp_toolkit.data.labels import BLANK
 from nlp_toolkit.data.positive import NO, YES
 from nlp_toolkit.data.reports import identifying_columns
 from nlp_toolkit.data.sources import has_source, source_of
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import as_text, column_key, require_column, rows_of
 from nlp_toolkit.privacy import headers
@@ -53,8 +54,8 @@ def kept_columns(reports: pd.DataFrame, keep: Sequence[str], privacy: Privacy) -
         if name in identifying:
             raise InputError(f"{name!r} identifies people, so it cannot be kept. Take it out of `keep`.")
         kept[name] = reports[name] if privacy.vouches_for(name) else _checked(reports, name, privacy)
-        if has_source(reports, name) and f"{column_key(name)}_source" not in map(column_key, names):
-            kept[f"{name}_source"] = source_of(reports, name)
+        if has_source(reports, name) and Role.SOURCE.column(column_key(name)) not in map(column_key, names):
+            kept[Role.SOURCE.column(name)] = source_of(reports, name)
     return pd.DataFrame(kept, index=reports.index)
 
 

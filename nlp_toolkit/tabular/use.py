@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from nlp_toolkit.data.variable_columns import Role
 from nlp_toolkit.io.tables import find_column, read_table
 from nlp_toolkit.models.answer_columns import answer_columns
 from nlp_toolkit.tabular.cases import case_ids
@@ -30,7 +31,7 @@ def cases_for(models: RiskModels, tables: Tables) -> tuple[pd.DataFrame, pd.Data
     if is_plain and not find_column(tables[0], recipe.id or ""):
         recipe = replace(recipe, id=None)
     # A model of format 1 may read a language model's answers from the column that they are moved to.
-    moved = [variable.name.removesuffix("_model") for variable in models.variables if variable.name.endswith("_model")]
+    moved = Role.MODEL.variables_in(variable.name for variable in models.variables)
     table, counts = recipe.apply(tables, [models.outcome, *moved])
     patient = find_column(table, models.patient) if models.patient else None
     return table, case_ids(table, recipe, patient), counts

@@ -19,8 +19,8 @@ def test_choices_begin_with_the_name_and_find_a_rare_findings_positives():
     for turn in range(8):
         chosen = nt.choose_next(pool["text"], y, 5)
         assert len(set(chosen)) == 5 and y.iloc[chosen].isna().all()
-        named = pool["text"][chosen].str.contains("hydrocephalus", case=False).tolist()
-        assert turn or named[:4] == [True, False, True, False], "The first picks seek each class in turn."
+        found = pool["hydrocephalus"][chosen].tolist()
+        assert turn or found[:4] == [1, 0, 1, 0], "The first picks seek each class in turn."
         y.iloc[chosen] = pool["hydrocephalus"].iloc[chosen]
     assert y.mean() > 4 * pool["hydrocephalus"].mean()
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Bools
 from nlp_toolkit.data.reports import as_reports, in_blocks
 from nlp_toolkit.io.tables import find_column
 from nlp_toolkit.models.fitted import Reader
@@ -15,8 +16,6 @@ from nlp_toolkit.models.storage import load_models
 from nlp_toolkit.tabular.registry import load_risk_models
 from nlp_toolkit.tabular.use import cases_for
 from nlp_toolkit.text.language import Rules
-
-Array = np.ndarray
 
 
 class Wanted(NamedTuple):
@@ -33,33 +32,42 @@ class Frozen(NamedTuple):
     table: pd.DataFrame
     wanted: list[Wanted]
     skipped: list[str]
-    answer: Callable[[pd.DataFrame], tuple[Array, list[Answers]]]  # the empty rows, and each label's answers
+    answer: Callable[[pd.DataFrame], tuple[Bools, list[Answers]]]  # the empty rows, and each label's answers
     rules: Rules | None = None  # of a text model
 
 
 def text_models(folder: Path, reports: Any, model: str | None, labels: list[str]) -> Frozen:
-    models, reports = load_models(folder), as_reports(reports)
+    models = load_models(folder)
+    reports = as_reports(reports)
     offered = models.choose(model, labels)
-    fitted = [one for one in offered if labels or find_column(reports, one.label)] or offered
+    in_file = [fitted for fitted in offered if labels or find_column(reports, fitted.label)]
+    chosen = in_file or offered  # with none in the file, the first is asked for by name
 
-    def answer(rows: pd.DataFrame) -> tuple[Array, list[Answers]]:
-        read = Reader(models.rules, fitted)
-        parts = [
-            (corpus.empty, [one.answer(corpus) for one in fitted])
-            for corpus in (read(block["text"].tolist()) for block in in_blocks(rows) or [rows])
-        ]
-        empty, answers = zip(*parts, strict=True)
-        whole = (Answers(*map(np.concatenate, zip(*own, strict=True))) for own in zip(*answers, strict=True))
-        return np.concatenate(empty), [own._replace(rows=np.arange(len(rows))) for own in whole]
+    def answer(rows: pd.DataFrame) -> tuple[Bools, list[Answers]]:
+        read = Reader(models.rules, chosen)
+        empty = []
+        by_label: list[list[Answers]] = [[] for _ in chosen]
+        for block in in_blocks(rows) or [rows]:
+            corpus = read(block["text"].tolist())
+            empty.append(corpus.empty)
+            for fitted, blocks in zip(chosen, by_label, strict=True):
+                blocks.append(fitted.answer(corpus))
+        return np.concatenate(empty), [_joined(blocks) for blocks in by_label]
 
-    skipped = [one.label for one in offered if one not in fitted]
-    wanted = [Wanted(one.label, one.model, one.classes, one.has_positive) for one in fitted]
+    skipped = [fitted.label for fitted in offered if fitted not in chosen]
+    wanted = [Wanted(fitted.label, fitted.model, fitted.classes, fitted.has_positive) for fitted in chosen]
     return Frozen("report", reports, wanted, skipped, answer, models.rules)
+
+
+def _joined(blocks: list[Answers]) -> Answers:
+    whole = Answers(*map(np.concatenate, zip(*blocks, strict=True)))
+    return whole._replace(rows=np.arange(len(whole.rows)))
 
 
 def risk_models(folder: Path, tables: Any, model: str | None, labels: list[str]) -> Frozen:
     models = load_risk_models(folder)
-    (table, ids, counts), name = cases_for(models, tables), models.choose(model)
+    table, ids, counts = cases_for(models, tables)
+    name = models.choose(model)
     table = table.assign(**ids, text=models.as_text(table))
     table.attrs = {"counts": counts}
     wanted = [Wanted(models.outcome, name, models.classes, has_positive=True)]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Floats, Ints
 from nlp_toolkit.data.ratings import Ratings
 from nlp_toolkit.data.sources import GUIDED
 from nlp_toolkit.errors import InputError
@@ -16,11 +17,10 @@ from nlp_toolkit.validation.scored import Scored
 from nlp_toolkit.validation.splits import patients_per_class
 from nlp_toolkit.validation.trials import Trial
 
-Array = np.ndarray
 MOST_COPIES = 12  # of a report, which shares them out evenly among two, three, four or six tied classes
 
 
-def places(ratings: Ratings, reports: pd.DataFrame) -> Array:
+def places(ratings: Ratings, reports: pd.DataFrame) -> Ints:
     """Each report's place among the rated ids, or -1."""
     ids = pd.Series(np.arange(len(ratings.ids)), pd.Index(ratings.ids).str.casefold())
     if not ids.index.is_unique:
@@ -28,7 +28,7 @@ def places(ratings: Ratings, reports: pd.DataFrame) -> Array:
     return ids.reindex(reports["report_id"].str.casefold(), fill_value=-1).to_numpy()
 
 
-def fewest_patients(ratings: Ratings, place: Array, reports: pd.DataFrame, groups: Array) -> int:
+def fewest_patients(ratings: Ratings, place: Ints, reports: pd.DataFrame, groups: Ints) -> int:
     """Patients in the rarest class of the consensus."""
     codes = np.where(ratings.rated & ~ratings.tied & (ratings.source != GUIDED), ratings.counts.argmax(axis=1), -1)
     codes = np.where((place < 0) | (reports["text"].str.strip() == ""), -1, codes[place])
@@ -74,7 +74,7 @@ def finding_scores(ratings: Ratings, trial: Trial, cohort: Cohort, design: Desig
     }
 
 
-def _with_ties(ratings: Ratings, trial: Trial, cohort: Cohort) -> tuple[Array, Array, Array, Array]:
+def _with_ties(ratings: Ratings, trial: Trial, cohort: Cohort) -> tuple[Ints, Floats, Ints, Ints]:
     """The rows, probabilities, answers and truths of the tested and the tied reports, in copies that weigh them."""
     tested = trial.tested
     place = places(ratings, cohort.reports)
@@ -88,7 +88,7 @@ def _with_ties(ratings: Ratings, trial: Trial, cohort: Cohort) -> tuple[Array, A
     whole_report = min(np.lcm.reduce(np.r_[1, classes_tied]), MOST_COPIES)
     copies = np.r_[np.full(len(tested.codes), whole_report), np.maximum(whole_report // classes_tied[tie], 1)]
 
-    def joined(of_tested: Array, of_ties: Array) -> Array:
+    def joined(of_tested: Any, of_ties: Any) -> Any:
         return np.concatenate([of_tested, of_ties]).repeat(copies, axis=0)
 
     return (
