@@ -79,6 +79,25 @@ def test_the_cutoff_leaves_the_accuracy_asked_for_and_flags_no_more(accuracy):
     assert (answers == y)[confidence(probability, answers) >= fitted.cutoff].mean() == pytest.approx(accuracy, abs=0.01)
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_confident_errors_of_either_kind_count_against_the_cutoff(side):
+    """The most extreme scores are wrong, which the probabilities do not expect."""
+    scores, y = overconfident(2000)
+    extreme = np.argsort(side * scores[:, 0])[:30]
+    y[extreme] = 1 - y[extreme]
+    fitted = Calibration.fit(scores, y, 0.97, True)
+    probability = fitted.probabilities(scores)
+    answers = fitted.answers(probability)
+    unflagged = confidence(probability, answers) >= fitted.cutoff
+    assert (answers != y)[unflagged].sum() <= 0.03 * unflagged.sum()
+
+
+def test_where_every_answer_is_sure_the_cutoff_is_the_lowest():
+    y = np.arange(200) % 2
+    scores = np.where(y == 1, 1, -1) * np.linspace(5, 8, 200)
+    assert Calibration.fit(scores[:, None], y, 0.95, True).cutoff == LEAST_CONFIDENCE
+
+
 def test_the_cutoff_at_its_extremes():
     scores, y = overconfident(2000)
     assert Calibration.fit(scores, y, 0.6, True).cutoff == LEAST_CONFIDENCE

@@ -10,7 +10,7 @@ from nlp_toolkit.data.labels import YES_NO, Label
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.stats.metrics import mean_ranking_scores
 from nlp_toolkit.validation.cohort import prepare
-from nlp_toolkit.validation.design import Design, choose_design, cross_validation
+from nlp_toolkit.validation.design import Design, choose_design, cross_validation, fewest_patients
 from nlp_toolkit.validation.trials import run_trials
 
 
@@ -132,3 +132,26 @@ def test_merit_comes_from_the_validation_set_and_not_the_test_set(mixed):
     trial = run_trials(replace(mixed, labels=[wrong_in_test]), design, ["lasso"], seed=0, jobs=1, grid=False)[0]
     assert trial.merit[0] == 1
     assert mean_ranking_scores(trial.tested.codes, trial.tested.answers.probability)[0] == 0
+
+
+def test_guided_and_model_made_labels_are_counted_apart():
+    sources = ["random"] * 4 + ["guided"] + ["model"] * 2 + [""]
+    cohort = cohort_of({"patient_id": range(8), "edema": [0, 1, 0, 1, 1, 0, 1, ""], "edema_source": sources})
+    assert cohort.counts["Reports with no label"] == 1
+    assert cohort.counts["Guided labels of edema, which only train"] == 1
+    assert cohort.counts["Model-made labels of edema, which only train"] == 2
+    assert not cohort_of({"patient_id": range(2), "edema": [0, 1]}).extra
+
+
+def test_a_class_is_kept_for_its_training_patients_and_not_its_test_patients():
+    training = ["mild", "moderate"] * 2 + ["severe"]
+    tested = ["mild"] + ["severe"] * 3
+    only_tested = np.arange(9) >= len(training)
+    cohort = cohort_of({"patient_id": range(9), "edema": training + tested}, fewest_patients=2, only_tested=only_tested)
+    assert cohort.left_out == {"edema": 4}
+    assert set(cohort.labels[0].classes) == {"mild", "moderate"}
+
+
+def test_a_class_needs_a_patient_for_each_part():
+    assert fewest_patients(holdout=True, folds=None) == 4
+    assert [fewest_patients(holdout=False, folds=folds) for folds in (None, 2, 10)] == [5, 2, 5]
