@@ -13,13 +13,15 @@ from nlp_toolkit.arrays import Bools, Floats, Ints, Numbers
 from nlp_toolkit.kernels import kernel
 
 TOLERANCE = 1e-2  # of the largest violation of optimality, in units of the penalty's slope
+# Phrases that nearly always go together make long, flat valleys, where weights creep and predictions stay the same.
+LEAST_GAIN = 1e-6  # of the objective for each row, for a step to be worth another
 NEARLY_ACTIVE = 0.9  # a column whose slope is this share of the penalty's may soon get a weight, so it stays in play
 # A step's descent stops when its changes are this share of the violation that it began with, or of the tolerance.
 SHARE_OF_VIOLATION = 0.05
 SHARE_OF_TOLERANCE = 0.3
+MOST_SWEEPS = 12  # in one step; a fresh step gains more than further sweeps
 # Bounds that only guarantee an end.
 MOST_STEPS = 100
-MOST_SWEEPS = 200
 MOST_HALVINGS = 30
 # Guards against rounding, overflow and division by zero.
 LEAST_CURVATURE = 1e-9
@@ -248,7 +250,7 @@ def _solve(
                 break
             check_all = True
             continue
-        check_all = False
+        saw_all = check_all
 
         old_objective = _penalised(loss, w, active, lasso, ridge)
         old_intercept = intercept
@@ -264,4 +266,9 @@ def _solve(
             intercept = (intercept + old_intercept) / 2
             for j in active:
                 w[j] = (w[j] + old_weights[j]) / 2
+
+        gain = old_objective - _penalised(loss, w, active, lasso, ridge)
+        check_all = gain < LEAST_GAIN * len(y) * old_objective
+        if check_all and saw_all:
+            break
     return intercept
