@@ -8,19 +8,18 @@ import pytest
 
 from nlp_toolkit.data.labels import YES_NO, Label
 from nlp_toolkit.errors import InputError
+from nlp_toolkit.settings.shared import CohortSettings
 from nlp_toolkit.stats.metrics import mean_ranking_scores
 from nlp_toolkit.validation.cohort import prepare
 from nlp_toolkit.validation.design import Design, choose_design, cross_validation, fewest_patients
 from nlp_toolkit.validation.trials import run_trials
 
 
-def cohort_of(columns, **options):
+def cohort_of(columns, no_patient=False, **options):
     reports = pd.DataFrame(columns).astype(str)
     if "text" not in reports:
         reports["text"] = ["There is edema." if value == "1" else "No edema." for value in reports["edema"]]
-    settings = {"no_patient": False, "language": "en", "sections": (), "known": (), "seed": 0}
-    unset = dict.fromkeys(["headings", "keywords", "patterns", "ner"])
-    return prepare(reports, ["edema"], **(settings | unset | options))
+    return prepare(reports, ["edema"], CohortSettings(no_patient=no_patient, language="en"), **options)
 
 
 def with_labels(patients, codes):
