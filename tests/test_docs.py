@@ -29,7 +29,7 @@ def workplace(tmp_path_factory):
 
 def label_instead_of_a_person(reports, labels, project, **_):
     session, truth = (
-        open_session(reports, {name: ["0", "1"] for name in labels}, Path(project), 0, 0),
+        open_session(reports, {name: ["0", "1"] for name in labels}, project, 0, 0),
         reports.set_index("report_id"),
     )
     for _ in range(200):

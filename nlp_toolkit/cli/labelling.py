@@ -20,8 +20,8 @@ def review(
     """Label reports in a local web page that picks the most useful ones."""
     if not sys.stdout.isatty():
         settings["browser"] = False
-    nt.review(nt.read_reports(reports, **columns), **settings)
-    project = Path(settings["project"])
+    project = Path(settings.pop("project"))
+    nt.review(nt.read_reports(reports, **columns), project=project, **settings)
     return (
         f"\nGive {project / 'labels.csv'} to train --labels, and {project / 'ratings.csv'} to agreement or feasibility."
     )

@@ -9,6 +9,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Ints
 from nlp_toolkit.data.positive import NO, YES, positive_of
 from nlp_toolkit.errors import InputError
 from nlp_toolkit.io.tables import as_text, rows_of
@@ -29,7 +30,7 @@ class Label:
 
     name: str
     classes: tuple[str, ...]
-    codes: np.ndarray
+    codes: Ints
     has_positive: bool = True  # whether, of two classes, the second is known to be the finding
 
     @property

@@ -48,11 +48,3 @@ class Role(Enum):
         """The variables that have a column with this role among `columns`, whether or not they are there too."""
         variables = [self.variable_of(str(column)) for column in columns]
         return [variable for variable in variables if variable]
-
-
-def is_companion(column: str, variable: str) -> bool:
-    """Whether `column` is named as one that goes with `variable`.
-
-    Only the name is judged. `stent_model` may be the user's own column, which `data.sources` tells by its values.
-    """
-    return any(column == role.column(variable) for role in Role)

@@ -61,7 +61,7 @@ def sketches(corpus: Corpus) -> list[str]:
     runs = _rare_runs(corpus)
     short_keys = _shortened(runs.keys)
     each_text = np.split(short_keys[runs.of_text.indices], runs.of_text.indptr[1:-1])
-    written = [np.sort(own)[:SKETCH].tobytes().hex() if len(own) >= SKETCH else "" for own in each_text]
+    written = [np.sort(keys)[:SKETCH].tobytes().hex() if len(keys) >= SKETCH else "" for keys in each_text]
     return [written[text] for text in runs.text]
 
 
@@ -71,7 +71,7 @@ def copies_of(known: Sequence[str], corpus: Corpus) -> Bools:
     is_copy = np.zeros(len(corpus), bool)
     if not sampled:
         return is_copy
-    sizes = np.array([len(own) for own in sampled])
+    sizes = np.array([len(sketch) for sketch in sampled])
     column, keys = pd.factorize(np.concatenate(sampled))
     of_sketch = _table(np.arange(len(sampled)).repeat(sizes), column, (len(sampled), len(keys)))
     report, run_keys = _runs(corpus, np.ones(len(corpus), bool))

@@ -1,6 +1,6 @@
 """The names of the columns that go with a variable."""
 
-from nlp_toolkit.data.variable_columns import Role, is_companion
+from nlp_toolkit.data.variable_columns import Role
 
 
 def test_the_suffixes_are_those_in_files_already_written():
@@ -20,9 +20,3 @@ def test_variables_are_found_among_headers_of_any_kind():
         "edema",
         "x=a",
     ]
-
-
-def test_a_companion_has_the_whole_name_of_its_variable_and_a_known_suffix():
-    assert is_companion("edema_first_date", "edema")
-    for column in ("edema", "edema_grade", "lung_edema_review", "edema_grade_review"):
-        assert not is_companion(column, "edema")

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from nlp_toolkit.arrays import Ints
 from nlp_toolkit.data.labels import Label
 from nlp_toolkit.data.reports import known_values
 from nlp_toolkit.errors import InputError
@@ -42,16 +43,17 @@ def deciding_sentences(
         return privacy.spans(text, known[report]) if is_english(text) else None
 
     columns = []
-    for one, own in zip(fitted, answers, strict=True):
+    for model, of_label in zip(fitted, answers, strict=True):
         sentences = [""] * len(corpus)
-        for report, start, end in _best_sentences(one, corpus, own.answer).itertuples(index=False):
-            if (spans := identifiers(report)) is not None:
+        for report, start, end in _best_sentences(model, corpus, of_label.answer).itertuples(index=False):
+            spans = identifiers(report)
+            if spans is not None:
                 sentences[report] = " ".join(replace_spans(corpus.texts[report], spans, start, end).split())
         columns.append(sentences)
     return columns
 
 
-def _best_sentences(fitted: Fitted, corpus: Corpus, answer: np.ndarray) -> pd.DataFrame:
+def _best_sentences(fitted: Fitted, corpus: Corpus, answer: Ints) -> pd.DataFrame:
     """For a no, the sentence that hedges or denies the finding; otherwise the one that weighs most."""
     is_no = (answer == 0) & (len(fitted.reported) == 1)
     weighty = ranked_sentences(corpus, support(fitted, corpus, answer))
