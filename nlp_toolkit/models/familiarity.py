@@ -28,6 +28,8 @@ NEW_WORDS_ALLOWED = 6  # as many as another hospital's header and signature brin
 FOOTER_WORDS = 30  # new ones are allowed besides, after a report's last common word: a standard footer's
 COMMON_SHARE = 0.1  # of the training reports, for a word to be common
 MOST_STRANGE = 0.015  # of the training reports themselves; where they vary widely, TOO_FAR gives way to this
+MOST_STRANGE_IF_RARE = 0.0075  # a rare finding needs the rest of the flags for its likeliest misses
+RARE = 0.2  # the share of reports with the finding
 STUB_SHARE = 0.05  # of the usual language that a typical report has
 REFERENCE_REPORTS = 2000  # are enough to give a median and a spread
 REQUEST_SECTIONS = ("history", "indication", "family_history", "technique", "comparison")
@@ -79,7 +81,9 @@ class Familiarity:
         medians, one_sd_above = np.quantile(strangeness, [0.5, 0.84], axis=1)
         spreads = np.maximum(one_sd_above - medians, LEAST_SPREADS)
         distance = ((strangeness - np.c_[medians]) / np.c_[spreads]).sum(axis=0)
-        too_far = max(TOO_FAR, float(np.quantile(distance, 1 - MOST_STRANGE, method="lower")))
+        is_rare = np.bincount(task.label.codes[task.rows]).max() > (1 - RARE) * len(task.rows)
+        most_strange = MOST_STRANGE_IF_RARE if is_rare else MOST_STRANGE
+        too_far = max(TOO_FAR, float(np.quantile(distance, 1 - most_strange, method="lower")))
         unlike = (distance > too_far) | (counts.usual < STUB_SHARE * typical_usual)
         return cls(stems, shares, medians.tolist(), spreads.tolist(), typical_usual, too_far, float(unlike.mean()))
 

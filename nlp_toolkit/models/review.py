@@ -13,7 +13,7 @@ from nlp_toolkit.models.wording import Said, what_is_said
 from nlp_toolkit.text.corpus import Corpus
 
 MOST_FLAGGED = 0.048  # of reports, to stay under 5%, unless the accuracy that was asked for needs more
-MARGIN = 1.3  # standard errors by which the share flagged in training stays under that
+MARGIN = 1.0  # standard errors by which the share flagged in training stays under that
 LEAST_FOR_MISSES = 0.015  # of reports: the likeliest misses are read however much else is flagged
 LEAST_AIMED_AT = 0.025  # of reports, however few there are to judge by
 LEAST_GAIN = 0.02  # a report that promises less than this is not worth reading, even with time to spare
