@@ -15,6 +15,8 @@ BLOCK_ROWS = 1000  # a few megabytes of reports
 DELIMITERS = ",\t;|"  # the first wins a tie
 OFTEN_UNQUOTED = "\t|"  # databases write these without quoting, so there a quotation mark can be plain text
 SAMPLED_ROWS = 200  # enough to outweigh any title rows
+FEWEST_FOR_ONE_COLUMN = 20  # rows; in fewer, most could be a title
+ONE_COLUMN_REGULARITY = 0.5  # another separator must part most rows alike, or it is only the reports' punctuation
 Rows = list[list[str]]
 
 
@@ -68,5 +70,7 @@ def _regularity(sample: str, delimiter: str) -> tuple[float, int]:
     """What share of the first rows have one width, and that width. Prose defeats csv.Sniffer, and so do title rows."""
     rows = islice(csv.reader(io.StringIO(sample), delimiter=delimiter), SAMPLED_ROWS)
     rows_by_width = Counter(len(row) for row in rows if row)
+    if delimiter == "," and set(rows_by_width) == {1} and rows_by_width.total() >= FEWEST_FOR_ONE_COLUMN:
+        return ONE_COLUMN_REGULARITY, 1
     candidates = [(count / rows_by_width.total(), width) for width, count in rows_by_width.items() if width > 1]
     return max(candidates, default=(0, 0))

@@ -276,3 +276,9 @@ def test_a_workbook_with_a_merged_title_is_read_without_a_warning(tmp_path):
     book.active.merge_cells("A1:B1")
     book.save(tmp_path / "a.xlsx")
     assert nt.read_table(tmp_path / "a.xlsx").to_dict("list") == {"id": ["1"], "text": ["No mass."]}
+
+
+def test_one_column_of_reports_is_not_parted_at_their_semicolons(tmp_path):
+    texts = ["Lungs clear, heart normal.", "No effusion; no edema.", "Stable."] * 10
+    pd.DataFrame({"text": texts}).to_csv(tmp_path / "in.csv", index=False)
+    assert nt.read_reports(tmp_path / "in.csv")["text"].tolist() == texts
