@@ -6,9 +6,11 @@ from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
+from itertools import count
 from typing import Any
 
 import httpx
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
 
 from nlp_toolkit.labelling.llm.answers import CONTEXT_TOO_SMALL, CUT_OFF, INSTRUCTIONS, SCHEMA, Answer, read_answer
 from nlp_toolkit.labelling.llm.endpoint import Endpoint, NoReply
@@ -38,11 +40,15 @@ class Chat:
 
     def ask(self, question: str, text: str) -> Answer:
         """The first good answer, or the last failure."""
-        for attempt in range(self._retries + 1):
-            answer, pause = self._try(question, text, attempt)
-            if pause is None or attempt == self._retries:
-                break
-            time.sleep(min(pause, LONGEST_PAUSE))
+        attempts = count()
+        retrying = Retrying(
+            retry=retry_if_result(lambda outcome: outcome[1] is not None),
+            wait=lambda state: min(_last_outcome(state)[1], LONGEST_PAUSE),
+            stop=stop_after_attempt(self._retries + 1),
+            retry_error_callback=_last_outcome,
+            sleep=time.sleep,
+        )
+        answer, _ = retrying(lambda: self._try(question, text, next(attempts)))
         return answer
 
     def _try(self, question: str, text: str, attempt: int) -> tuple[Answer, float | None]:
@@ -96,6 +102,11 @@ class Chat:
                 break
             self._quirks.update(new_quirks)
         return _accepted(response)
+
+
+def _last_outcome(state: RetryCallState) -> Any:
+    assert state.outcome is not None
+    return state.outcome.result()
 
 
 def _accepted(response: httpx.Response) -> httpx.Response:
