@@ -38,8 +38,8 @@ def test_the_gravest_reason_is_the_one_given():
 @pytest.mark.parametrize(
     ("reports", "reserved", "flagged"),
     [
-        (1000, 0, 39),  # 4.8% less 1.3 standard errors of 0.68%
-        (1000, 0.01, 29),
+        (1000, 0, 41),  # 4.8% less one standard error of 0.68%
+        (1000, 0.01, 31),
         (1000, 0.04, 14),  # the likeliest misses, whatever else is flagged
         (100, 0, 2),  # 2.5%, however few reports there are
     ],
