@@ -238,3 +238,19 @@ def test_classes_that_are_vouched_for_are_learnt_and_quoted():
     with pytest.raises(InputError, match="people's names.*`not_personal`"):
         learnable(*arguments, Privacy())
     assert "Schmidt (2 reports)" in learnable(*arguments, Privacy(not_personal=["make"])).notes[0]
+
+
+@pytest.mark.parametrize("name", ["oyelaran", "OYELARAN", "Okoro", "nguyen", "NGUYEN", "Liu"])
+def test_a_surname_is_masked_whatever_its_case_or_length(name):
+    assert personal_values(["open", "endoscopic", name], Privacy()) == {name}
+
+
+def test_a_bare_majority_of_names_makes_a_column_of_people():
+    surnames = ["Nguyen", "Hernandez", "Gonzalez", "Patel"]
+    assert names_people([*surnames, "other", "unknown", "none"])
+    assert not names_people([*surnames[:3], "other", "unknown", "none", "mixed"])
+
+
+def test_a_kept_label_gets_a_source_only_if_it_has_one():
+    reports = pd.DataFrame({"text": "Normal.", "edema": ["0", "1"], "cyst": ["1", "0"], "cyst_source": "model"})
+    assert list(kept_columns(reports, ["edema", "cyst"], Privacy())) == ["edema", "cyst", "cyst_source"]

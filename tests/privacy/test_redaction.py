@@ -104,3 +104,7 @@ def test_other_languages_do_not_pass_for_redacted():
 def test_a_column_that_says_no_removes_no_negation():
     reports = pd.DataFrame({"text": ["No pneumonia."], "nursing_home_resident": ["No"], "surgeon": ["No surgeon"]})
     assert nt.redact_reports(reports)["text"].item() == "No pneumonia."
+
+
+def test_a_name_that_was_found_once_goes_everywhere():
+    assert "Zorbulax" not in nt.redact("Seen by Dr. Zorbulax today. The effusion, Zorbulax thinks, is small.")
