@@ -15,7 +15,7 @@ from nlp_toolkit.workflows.predict.run import models_of
 from nlp_toolkit.workflows.study import read_record, study_file
 
 # Columns that may look like numbers, and are names: 007 is not 7.
-_NAMES = ("report_id", "patient_id", "label", "split", "rater", "first", "second", "fingerprint", "patient", "sketch")
+_NAMES = ("report_id", "patient_id", "label", "split", "rater", "first", "second", "fingerprint", "sketch")
 
 
 @dataclass(eq=False, repr=False)

@@ -45,23 +45,20 @@ def text_models(folder: Path, reports: Any, model: str | None, labels: list[str]
 
     def answer(rows: pd.DataFrame) -> tuple[Bools, list[Answers]]:
         read = Reader(models.rules, chosen)
-        empty = []
+        empty: list[Bools] = []
         by_label: list[list[Answers]] = [[] for _ in chosen]
         for block in in_blocks(rows) or [rows]:
             corpus = read(block["text"].tolist())
+            start = sum(map(len, empty))
             empty.append(corpus.empty)
             for fitted, blocks in zip(chosen, by_label, strict=True):
-                blocks.append(fitted.answer(corpus))
-        return np.concatenate(empty), [_joined(blocks) for blocks in by_label]
+                answers = fitted.answer(corpus)
+                blocks.append(answers._replace(rows=start + answers.rows))
+        return np.concatenate(empty), [Answers.join(blocks) for blocks in by_label]
 
     skipped = [fitted.label for fitted in offered if fitted not in chosen]
     wanted = [Wanted(fitted.label, fitted.model, fitted.classes, fitted.has_positive) for fitted in chosen]
     return Frozen("report", reports, wanted, skipped, answer, models.rules)
-
-
-def _joined(blocks: list[Answers]) -> Answers:
-    whole = Answers(*map(np.concatenate, zip(*blocks, strict=True)))
-    return whole._replace(rows=np.arange(len(whole.rows)))
 
 
 def risk_models(folder: Path, tables: Any, model: str | None, labels: list[str]) -> Frozen:
